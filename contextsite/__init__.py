@@ -1,0 +1,1 @@
+"""Settings, doors and the services that every app stands on."""
