@@ -1,0 +1,18 @@
+"""The model provider: one call, `complete`, over OpenAI's Responses API or any Chat Completions server."""
+
+from .client import complete
+from .errors import ModelError
+from .types import Endpoint, Item, Said, ToolCall, ToolOutput, ToolSpec, Turn, Usage
+
+__all__ = [
+    "Endpoint",
+    "Item",
+    "ModelError",
+    "Said",
+    "ToolCall",
+    "ToolOutput",
+    "ToolSpec",
+    "Turn",
+    "Usage",
+    "complete",
+]

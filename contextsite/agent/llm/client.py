@@ -1,0 +1,100 @@
+"""Ask the model for one turn, within one deadline."""
+
+import json
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from functools import reduce
+
+from . import chat, responses, transport
+from .draft import Draft, ThoughtFilter, storable
+from .errors import ModelError, Rejected, cut_off, unreadable
+from .types import Endpoint, Item, Json, ToolSpec, Turn
+
+LONGEST_RETRY_WAIT = 2.0
+SHORTEST_USEFUL_TRY = 0.5
+
+# What each endpoint turned out to need, so that it refuses a request only once per process.
+_learned: dict[Endpoint, tuple[chat.Workaround, ...]] = {}
+
+
+def complete(
+    endpoint: Endpoint,
+    *,
+    instructions: str,
+    items: Sequence[Item],
+    tools: Sequence[ToolSpec] = (),
+    timeout: float,
+    max_output_tokens: int = 8000,
+    on_text: Callable[[str], None] | None = None,
+) -> Turn:
+    """Return the model's next turn, or raise `ModelError`, within `timeout` seconds.
+
+    With `on_text` the answer is streamed to it, on the caller's thread. Whatever it raises ends the request
+    and propagates. A passing failure is retried once, unless some text has already been shown.
+    """
+    call = _Call(endpoint, items, transport.Deadline(timeout), on_text)
+    body = call.dialect.request(endpoint, instructions, items, tools, max_output_tokens, on_text is not None)
+    workarounds = _learned.get(endpoint, ())
+    retried = False
+    while True:
+        try:
+            turn = call.attempt(reduce(lambda changed, change: change(changed), workarounds, body))
+        except Rejected as rejection:
+            untried = [change for change in chat.workarounds(rejection) if change not in workarounds]
+            if untried and call.dialect is chat and not call.shown:
+                workarounds = (*workarounds, *untried)
+                continue
+            error = rejection.explain(endpoint.model)
+        except ModelError as failure:
+            error = failure
+        else:
+            _learned[endpoint] = workarounds
+            return turn
+        wait = error.retry_in
+        patience = min(LONGEST_RETRY_WAIT, call.deadline.left - SHORTEST_USEFUL_TRY)
+        if retried or call.shown or wait is None or wait > patience:
+            raise error
+        retried = True
+        time.sleep(wait)
+
+
+class _Call:
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        items: Sequence[Item],
+        deadline: transport.Deadline,
+        on_text: Callable[[str], None] | None,
+    ) -> None:
+        self.endpoint = endpoint
+        self.dialect = {"responses": responses, "chat": chat}[endpoint.dialect]
+        self.items = items
+        self.deadline = deadline
+        self.on_text = on_text
+        self.shown = False
+
+    def attempt(self, body: Json) -> Turn:
+        request = json.dumps(body, ensure_ascii=False, separators=(",", ":"))
+        content = request.encode(errors="replace")
+        draft, thoughts = Draft(), ThoughtFilter()
+        with closing(transport.post(self.endpoint, self.dialect.PATH, content, self.deadline)) as documents:
+            for document in documents:
+                before = draft.text
+                try:
+                    self.dialect.read(draft, document)
+                except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
+                    raise unreadable() from None  # JSON, but not in the shape of an answer.
+                if self.on_text and draft.text.startswith(before):
+                    self._show(thoughts.feed(draft.text[len(before) :]))
+                if draft.closed:
+                    break
+        if not draft.finished:
+            raise cut_off() if draft.started else unreadable()
+        self._show(thoughts.feed("", last=True))
+        return draft.turn(self.items, len(request))
+
+    def _show(self, text: str) -> None:
+        if text and self.on_text:
+            self.shown = True
+            self.on_text(storable(text))
