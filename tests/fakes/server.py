@@ -196,12 +196,13 @@ class FakeServer:
 
     def _serve(self, connection, address):
         try:
-            with connection, suppress(Drop, OSError):
+            with suppress(Drop, OSError):
                 _Handler(connection, address, self)
         except Exception as crash:
             self._crashes.append(crash)
         finally:
             self._connections.discard(connection)
+            connection.close()  # Last, so a crash is on record before the client sees the drop.
 
 
 def _as_bytes(data):
