@@ -1,0 +1,247 @@
+"""Dates told from today: tomorrow, next Friday, the end of the month, in two weeks."""
+
+import re
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from dateutil.relativedelta import relativedelta
+
+from .pieces import Patterns, Piece, Scene, Unsure
+from .vocabulary import (
+    CLAUSE_END,
+    MONTH,
+    UNIT,
+    WEEKDAY,
+    is_working_days,
+    month_number,
+    unit_length,
+    weekday_number,
+)
+from .written_dates import DATE_LEAD, DIRECTIONS, year_number
+
+patterns = Patterns()
+
+_WHICH = r"this coming|this past|this|current|next|following|coming|upcoming|last|previous|past"
+_EDGE = r"(?:(?:the )?(?P<edge>end|start|beginning|middle|early|mid|late|later|earlier)(?: of | in |[ -]))?"
+_AMOUNT = r"(?:\d{1,4}(?:\.\d\d?)?(?: and a half)?|half(?: an?)?|(?:a )?quarter of an|(?:a )?couple(?: of)?|an?|another)"
+_TERM = rf"(?:{_AMOUNT} ?{UNIT}(?: and a half)?|\d{{1,3}}(?:h\d\dm?|[mhdw]))"
+DURATION = rf"(?P<duration>{_TERM}(?:(?:,? and |,? ){_TERM}){{0,3}})"
+
+
+@dataclass(frozen=True)
+class Distance:
+    """Days and months keep the wall clock; seconds are elapsed time."""
+
+    calendar: relativedelta
+    working_days: int
+    seconds: int
+
+    def from_day(self, day: date) -> date:
+        day += self.calendar
+        step = timedelta(1 if self.working_days > 0 else -1)
+        for _ in range(abs(self.working_days)):
+            day += step
+            while day.weekday() > 4:
+                day += step
+        return day
+
+
+def distance(words: str, sign: int = 1) -> Distance:
+    months = days = working_days = seconds = 0.0
+    words = re.sub(r"(?<=\d)h(\d\d)m?", r"h \1m", words)
+    for amount, unit, half in re.findall(rf"({_AMOUNT}) ?({UNIT}|[mhdw])\b( and a half)?", words):
+        if amount[0].isdigit():
+            number = float(amount.split()[0]) + 0.5 * amount.endswith("half")
+        else:
+            number = next((n for w, n in (("half", 0.5), ("quarter", 0.25), ("couple", 2)) if w in amount), 1)
+        number += 0.5 * bool(half)
+        if is_working_days(unit):
+            working_days += number
+            continue
+        length = unit_length(unit)
+        months += number * (length.years * 12 + length.months)
+        days += number * length.days
+        seconds += number * (length.hours * 3600 + length.minutes * 60 + length.seconds)
+    calendar = relativedelta(months=sign * int(months), days=sign * int(days + months % 1 * 30 + 0.5))
+    if days < 1:
+        calendar, seconds = calendar - relativedelta(days=sign * int(days + 0.5)), seconds + days * 86400
+    return Distance(calendar, sign * int(working_days), sign * round(seconds))
+
+
+def monday_of(day: date) -> date:
+    return day - timedelta(day.weekday())
+
+
+@patterns.reads(r"today|tomorrow|yesterday|(?:the )?day (?:after tomorrow|before yesterday)")
+def _near_day(match: re.Match[str], scene: Scene) -> Piece:
+    days = {"today": 0, "tomorrow": 1, "yesterday": -1}[match[0].split()[-1]] * (2 if " " in match[0] else 1)
+    return Piece("days", (scene.today + timedelta(days),))
+
+
+@patterns.reads(
+    rf"(?:(?:the )?(?P<which>next|following|previous)|(?<=for )the|(?<=on )this|the same) day{CLAUSE_END}"
+)
+def _the_day(match: re.Match[str], scene: Scene) -> Piece:
+    return Piece("days", (scene.today + timedelta(DIRECTIONS[match["which"] or "this"]),))
+
+
+@patterns.reads(r"(?:the )?next (?:business |working |work ?|week)day")
+def _next_working_day(match: re.Match[str], scene: Scene) -> Piece:
+    return Piece("days", (distance("1 weekday").from_day(scene.today),))
+
+
+@patterns.reads(r"(?:right |just )?now|asap|right away|immediately|at the moment")
+def _now(match: re.Match[str], scene: Scene) -> Piece:
+    plain = match[0] in ("now", "immediately") and (
+        scene.follows(match.start(), "for|by|until|from|is|are")
+        or not scene.precedes(match.end(), r"[.!?]*$")
+    )
+    return Piece("instant", scene.now, weak=plain)
+
+
+@patterns.reads(
+    rf"(?:(?:the )?(?P<which>{_WHICH}) )?(?P<day>{WEEKDAY})(?P<later> after next| week{CLAUSE_END})?"
+)
+def _weekday(match: re.Match[str], scene: Scene) -> Piece:
+    weekday, which, today = weekday_number(match["day"]), match["which"], scene.today
+    coming = today + timedelta((weekday - today.weekday() - 1) % 7 + 1)
+    this_week = monday_of(today) + timedelta(weekday)
+    if match["later"]:
+        return Piece(
+            "days", (coming + timedelta(7) if "week" in match["later"] else this_week + timedelta(14),)
+        )
+    if not which:
+        ordinary = match["day"].rstrip(".") in ("sat", "sun", "wed", "weds", "mon")
+        led = scene.follows(match.start(), f"{DATE_LEAD}|remind me")
+        if ordinary and scene.follows(match.start(), "the|i|we|he|she|they"):
+            return Piece("other", None)
+        ends = scene.precedes(match.end(), CLAUSE_END if led else r"[.!?]*$")
+        return Piece("weekday", weekday, weak=ordinary and not ends)
+    if which in ("this", "current"):
+        day = coming if this_week < today and scene.prefer == "future" else this_week
+    elif which in ("next", "following"):
+        # "Next Friday the 11th" may be this week's, so that is offered second.
+        return Piece("days", (this_week + timedelta(7), coming))
+    elif "coming" in which:
+        day = coming
+    else:
+        day = today - timedelta((today.weekday() - weekday - 1) % 7 + 1)
+        return Piece("days", (day, this_week - timedelta(7)))
+    return Piece("days", (day,))
+
+
+def _period(scene: Scene, first: date, last: date, edge: str | None, usual_end: date | None = None) -> Piece:
+    """A stretch of days, and the one that stands for it, if any does."""
+    day: date | None = first
+    if edge in ("end", "late", "later"):
+        day = usual_end or last
+    elif edge in ("mid", "middle"):
+        day = (
+            first + ((usual_end or last) - first) / 2
+            if (last - first).days < 27
+            else first + (last - first) / 2
+        )
+        day = day.replace(day=15) if first.month == last.month and (last - first).days >= 27 else day
+    if first <= scene.today <= last:
+        if edge in (None, "earlier"):
+            day = None
+        elif day and day < scene.today and scene.prefer == "future":
+            day = last if edge == "end" else None
+    return Piece("period", (first, last, day))
+
+
+@patterns.reads(
+    rf"{_EDGE}(?:(?:the )?(?P<which>{_WHICH}|the) )?(?P<unit>weekend|week|wk|month|quarter|year)"
+    r"(?P<after> after next|[ -]end)?"
+)
+def _calendar_period(match: re.Match[str], scene: Scene) -> Piece | None:
+    unit, edge, which = match["unit"], match["edge"], (match["which"] or "the").split()[-1]
+    steps = 2 if match["after"] == " after next" else DIRECTIONS[which]
+    if match["after"] and steps != 2:
+        edge = "end"
+    vague = which == "the" and not edge and not steps
+    if vague and not (unit == "weekend" and match["which"]) and match[0] != "the month":
+        return None
+    if unit[0] == "w":
+        monday = monday_of(scene.today) + timedelta(7 * steps)
+        if unit == "weekend":
+            if scene.prefer == "past" and which == "the" and scene.today.weekday() < 5:
+                monday -= timedelta(7)
+            saturday, sunday = monday + timedelta(5), monday + timedelta(6)
+            return Piece(
+                "period", (saturday, sunday, sunday if edge == "end" or sunday == scene.today else saturday)
+            )
+        return _period(scene, monday, monday + timedelta(6), edge, monday + timedelta(4))
+    months = {"month": 1, "quarter": 3, "year": 12}[unit]
+    first = scene.today.replace(day=1) + relativedelta(
+        months=months * steps - (scene.today.month - 1) % months
+    )
+    piece = _period(scene, first, first + relativedelta(months=months, days=-1), edge)
+    piece.weak = vague
+    return piece
+
+
+@patterns.reads(r"eo[wmqy]")
+def _end_of_period(match: re.Match[str], scene: Scene) -> Piece:
+    if match[0] == "eow":
+        monday = monday_of(scene.today)
+        return _period(scene, monday, monday + timedelta(6), "end", monday + timedelta(4))
+    months = {"m": 1, "q": 3, "y": 12}[match[0][-1]]
+    last = scene.today + relativedelta(months=-scene.today.month % months, day=31)
+    return Piece("days", (last,))
+
+
+@patterns.reads(
+    rf"{_EDGE}(?:(?P<which>next|last|this) )?(?:(?P<month>{MONTH})|q(?P<quarter>[1-4]))"
+    r"(?:,? (?P<year>20\d\d|(?:next|this|last) year))?(?!'s)"
+)
+def _named_period(match: re.Match[str], scene: Scene) -> Piece | None:
+    led = scene.follows(match.start(), "in|by|until|till|through|during|since|before|starting")
+    if not (match["edge"] or match["which"] or match["year"] or led or match[0] == scene.words.text):
+        return None
+    if not scene.precedes(match.end(), CLAUSE_END):
+        return None
+    month = month_number(match["month"]) if match["month"] else int(match["quarter"]) * 3 - 2
+    length = relativedelta(months=1 if match["month"] else 3, days=-1)
+    first = date(year_number(match["year"], scene) if match["year"] else scene.today.year, month, 1)
+    if not match["year"]:
+        if match["which"] == "last" or (scene.prefer == "past" and match["which"] != "next"):
+            first -= relativedelta(
+                years=(first + length if match["which"] == "last" else first) > scene.today
+            )
+        else:
+            first += relativedelta(
+                years=(first if match["which"] == "next" else first + length) < scene.today
+            )
+    return _period(scene, first, first + length, match["edge"])
+
+
+@patterns.reads(r"(?:the )?week (?:of|commencing|beginning|starting)(?= )")
+def _week_of(match: re.Match[str], scene: Scene) -> Piece:
+    return Piece("shift", distance(""), weak=True)
+
+
+@patterns.reads(
+    rf"(?:in|within|after) (?:about |around |another |the next )?{DURATION}(?:'?s?'? time| from now| or so)?",
+    rf"{DURATION} (?:from now|later|hence|(?P<back>ago|earlier))",
+    rf"^\+?{DURATION}$",
+)
+def _offset(match: re.Match[str], scene: Scene) -> Piece | None:
+    if scene.precedes(match.end(), r" (?:of|after|before|from)\b"):
+        return None
+    return Piece("offset", distance(match["duration"], -1 if match.groupdict().get("back") else 1))
+
+
+@patterns.reads(
+    rf"(?:in )?(?:{DURATION}|(?:the )?(?P<unit>day|week|month))"
+    r" (?:from|after|(?P<back>before|prior to|ahead of))(?= (?!now|next\b(?! \w)))",
+    r"(?:in )?(?P<duration>a (?:week|fortnight))(?: on)?(?= (?:today|tomorrow|\w+day)\b)",
+)
+def _shift(match: re.Match[str], scene: Scene) -> Piece:
+    words = match["duration"] or f"1 {match['unit']}"
+    return Piece("shift", distance(words, -1 if match.groupdict().get("back") else 1))
+
+
+@patterns.reads(rf"in (?:a few|few|several|some) {UNIT}|some ?time soon|some ?day|one of these days")
+def _vague(match: re.Match[str], scene: Scene) -> Piece:
+    raise Unsure(f"When is “{' '.join(scene.words.typed(*match.span()).split())}”?")

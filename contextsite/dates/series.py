@@ -1,0 +1,137 @@
+"""The phrases of a sentence worked out as a repeat and its first occurrence."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import date, datetime, time, timedelta
+
+from .moments import clock_of, day_of, settle
+from .phrases import DAY_KINDS, Phrase
+from .pieces import Piece, Scene, Unsure
+from .recurrence import localize, wall_times
+from .rrule import NEVER, Rule, read_rule
+from .vocabulary import PART_OF_DAY
+
+_ENDING = re.compile(r"until|till?|through|ending")
+_STARTING = re.compile(r"start|beginning|from|as of")
+
+
+@dataclass(frozen=True)
+class Series:
+    rule: Rule
+    first: datetime
+    timed: bool  # whether a time of day was said
+    phrase: Phrase
+
+
+def series_of(phrases: list[Phrase], scene: Scene) -> Series:
+    said, start, end = _sort(phrases, scene)
+    rule = _rule(said, scene)
+    clocks = _clocks(said, scene)
+    if len(clocks) > 1:
+        if len({clock.minute for clock in clocks}) > 1:
+            raise Unsure("One repeat cannot hold those times. Which one should it use?")
+        rule = replace(
+            rule, hours=tuple(sorted({clock.hour for clock in clocks})), minutes=(clocks[0].minute,)
+        )
+    since = day_of(start, scene) if start else None
+    if said.kinds & DAY_KINDS and (day := day_of(said, scene)):
+        if rule.freq == "YEARLY" and not rule.months:
+            rule = replace(rule, months=(day.month,), month_days=(day.day,))
+        elif rule.freq == "MONTHLY" and "month_day" in said.kinds and not (rule.month_days or rule.weekdays):
+            rule = replace(rule, month_days=(said.value("month_day"),))
+        elif rule.freq == "WEEKLY" and said.kinds & DAY_KINDS == {"weekday"} and not rule.weekdays:
+            rule = replace(rule, weekdays=((0, day.weekday()),))
+        else:
+            since = since or day
+    rule = _checked(rule)
+
+    zone = said.value("zone") or scene.zone
+    wall = _first(rule, replace(scene, zone=zone, now=scene.now.astimezone(zone)), since, clocks)
+    first = localize(wall, zone).astimezone(scene.zone)
+    if zone is not scene.zone:
+        if len(clocks) > 1 or (first.date() != wall.date() and (rule.weekdays or rule.month_days)):
+            raise Unsure("Repeats keep your own time zone. Which day and time is that for you?")
+    elif first.time() != wall.time() and rule.freq != "HOURLY" and not rule.hours:
+        # The first one falls in a skipped hour, so it cannot carry the time for the rest.
+        rule = replace(rule, hours=(wall.hour,), minutes=(wall.minute,))
+
+    if end:
+        period = end.value("period")
+        whole = period and "through" in end.lead
+        until = period[1] if whole else day_of(end, replace(scene, now=first) if since else scene)
+        if until is None or until < first.date():
+            raise Unsure("That repeat ends before it starts. When should it end?")
+        rule = replace(rule, until=until)
+    elif length := said.value("length"):
+        rule = replace(rule, until=length.from_day(first.date()) - timedelta(1))
+    rule = _checked(replace(rule, count=said.value("count")))
+    used = sum(filter(None, (start, end)), said)
+    return Series(rule, first, bool(clocks or rule.hours) or rule.freq == "HOURLY", used)
+
+
+def _checked(rule: Rule) -> Rule:
+    try:
+        return read_rule(str(rule))
+    except ValueError as problem:
+        raise Unsure(f"{problem} How should it repeat?") from None
+
+
+def _sort(phrases: list[Phrase], scene: Scene) -> tuple[Phrase, Phrase | None, Phrase | None]:
+    """The pattern with its time, then the phrases that start and end it."""
+    said, start, end = Phrase([], []), None, None
+    for phrase in phrases:
+        if question := phrase.value("doubt"):
+            raise Unsure(question)
+        dated = bool(phrase.kinds & DAY_KINDS)
+        timing = Phrase([piece for piece in phrase.pieces if piece.kind not in DAY_KINDS], [])
+        if dated and _ENDING.search(phrase.lead) and not end:
+            end, said = phrase, said + timing
+        elif dated and _STARTING.search(phrase.lead) and not start:
+            start, said = phrase, said + timing
+        elif dated and "repeat" not in phrase.kinds and said.kinds & DAY_KINDS:
+            raise Unsure("That repeat has two dates. When should it start?")
+        elif not dated or "repeat" in phrase.kinds or (day_of(phrase, scene) or scene.today) >= scene.today:
+            said += phrase
+    return said, start, end
+
+
+def _rule(said: Phrase, scene: Scene) -> Rule:
+    rule, *others = said.values("repeat")
+    for other in others:
+        if rule.freq == other.freq == "WEEKLY" and rule.interval == other.interval:
+            rule = replace(rule, weekdays=rule.weekdays + other.weekdays)
+        elif other != rule:
+            raise Unsure("That gives two repeats. Which one did you mean?")
+    if len(said.values("clock")) > 1 and others:
+        raise Unsure("One repeat cannot hold those times. Which one should it use?")
+    return rule
+
+
+def _clocks(said: Phrase, scene: Scene) -> list[time]:
+    for piece in said.pieces:
+        if piece.kind == "repeat" and (
+            part := re.search(PART_OF_DAY, scene.words.text[piece.start : piece.end])
+        ):
+            if "fortnight" not in scene.words.text[piece.start : piece.end]:
+                said += Phrase([Piece("part", (part[0], None))], [])
+    part_name = (said.value("part") or (None,))[0]
+    clocks = [settle(clock, part_name) for clock in said.values("clock")] or [clock_of(said, scene)]
+    return sorted({clock.time for clock in clocks if clock})
+
+
+def _first(rule: Rule, scene: Scene, since: date | None, clocks: list[time]) -> datetime:
+    now = scene.now.replace(tzinfo=None)
+    if rule.freq == "HOURLY" and not clocks and not since:
+        start = now.replace(second=0, microsecond=0) + timedelta(hours=rule.interval)
+    else:
+        start = datetime.combine(since or scene.today, clocks[0] if clocks else time(scene.default_hour))
+    # "Every other Tuesday" starts with the coming one, whichever week that is in.
+    named_days = rule.weekdays or rule.month_days or rule.freq == "DAILY"
+    search = replace(rule, interval=1) if named_days else rule
+    if rule.interval == 3 and rule.month_days and "quarter" in scene.words.text and not since:
+        ending = rule.month_days == (-1,) or "end of" in scene.words.text
+        search = replace(search, months=(3, 6, 9, 12) if ending else (1, 4, 7, 10))
+    for wall in wall_times(search, start, start.date()):
+        if since or wall > now:
+            return wall
+    raise Unsure(f"{NEVER} How should it repeat?")
