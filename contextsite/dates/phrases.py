@@ -4,10 +4,12 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from . import relative_dates, repeats, times, written_dates
+from . import distances, holidays, relative_dates, repeats, times, written_dates, zones
 from .pieces import Kind, Piece, Scene, scan
 
-_FAMILIES = (repeats.patterns, written_dates.patterns, relative_dates.patterns, times.patterns)
+_FAMILIES = [
+    module.patterns for module in (repeats, holidays, written_dates, relative_dates, distances, times, zones)
+]
 _JOINT = re.compile(r"[ ,.(@-]{0,4}(?:(?:at|on|of|in|for|by|around|about|the|before|from|@) ){0,2}")
 _LEAD = re.compile(
     r"(?:(?:\b(?:on|at|by|for|in|around|about|before|after|due|from|until|till|til|through|ending|starting|starts"
@@ -36,6 +38,11 @@ class Phrase:
         words = " ".join(scene.words.typed(piece.start, piece.end) for piece in self.pieces)
         return " ".join(words.split())[:80]
 
+    def gap(self, other: "Phrase", scene: Scene) -> str:
+        """The words between two phrases."""
+        (_, start), (end, _) = sorted((self.spans[0], other.spans[0]))
+        return scene.words.text[start:end]
+
     def __add__(self, other: "Phrase") -> "Phrase":
         return Phrase(self.pieces + other.pieces, self.spans + other.spans, self.lead)
 
@@ -46,7 +53,7 @@ def find_phrases(scene: Scene) -> list[Phrase]:
     repeating = any(piece.kind == "repeat" for piece in pieces)
     runs: list[list[Piece]] = []
     for piece in pieces:
-        if piece.kind in ("count", "length") and not repeating:
+        if piece.kind in ("count", "length", "except") and not repeating:
             continue
         if runs and _continues(runs[-1], piece, text, repeating):
             runs[-1].append(piece)
@@ -80,8 +87,12 @@ def _continues(run: list[Piece], piece: Piece, text: str, repeating: bool) -> bo
         return run[-1].kind in ("clock", "part", "instant") and gap in (" ", " (", ", ")
     if repeating and piece.kind == run[-1].kind == "clock":
         return gap in (" and ", ", ", ", and ", " and at ", " & ")
+    if piece.kind == run[-1].kind == "repeat":
+        return gap in (" ", " and ", ", ")
     if not _JOINT.fullmatch(gap) or ("." in gap and run[-1].kind != "weekday"):
         return False
+    if run[-1].kind == "part" and run[-1].weak and len(run) == 1 and piece.kind in DAY_KINDS and gap == " ":
+        return not text.endswith(" night", 0, run[-1].end)  # "movie night Friday"
     if piece.kind in DAY_KINDS and any(earlier.kind in DAY_KINDS | {"repeat"} for earlier in run):
         if "from" in gap or "before" in gap or ("for" in gap and run[-1].kind in DAY_KINDS):
             return False

@@ -21,6 +21,7 @@ Kind = Literal[
     "part",  # of the day
     "zone",
     "repeat",
+    "except",  # the weekdays that a repeat leaves out
     "count",
     "length",  # of a series
     "doubt",

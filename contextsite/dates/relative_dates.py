@@ -1,20 +1,18 @@
 """Dates told from today: tomorrow, next Friday, the end of the month, in two weeks."""
 
 import re
-from dataclasses import dataclass
 from datetime import date, timedelta
 
 from dateutil.relativedelta import relativedelta
 
+from .distances import distance
 from .pieces import Patterns, Piece, Scene, Unsure
 from .vocabulary import (
     CLAUSE_END,
     MONTH,
-    UNIT,
+    TH,
     WEEKDAY,
-    is_working_days,
     month_number,
-    unit_length,
     weekday_number,
 )
 from .written_dates import DATE_LEAD, DIRECTIONS, year_number
@@ -23,49 +21,6 @@ patterns = Patterns()
 
 _WHICH = r"this coming|this past|this|current|next|following|coming|upcoming|last|previous|past"
 _EDGE = r"(?:(?:the )?(?P<edge>end|start|beginning|middle|early|mid|late|later|earlier)(?: of | in |[ -]))?"
-_AMOUNT = r"(?:\d{1,4}(?:\.\d\d?)?(?: and a half)?|half(?: an?)?|(?:a )?quarter of an|(?:a )?couple(?: of)?|an?|another)"
-_TERM = rf"(?:{_AMOUNT} ?{UNIT}(?: and a half)?|\d{{1,3}}(?:h\d\dm?|[mhdw]))"
-DURATION = rf"(?P<duration>{_TERM}(?:(?:,? and |,? ){_TERM}){{0,3}})"
-
-
-@dataclass(frozen=True)
-class Distance:
-    """Days and months keep the wall clock; seconds are elapsed time."""
-
-    calendar: relativedelta
-    working_days: int
-    seconds: int
-
-    def from_day(self, day: date) -> date:
-        day += self.calendar
-        step = timedelta(1 if self.working_days > 0 else -1)
-        for _ in range(abs(self.working_days)):
-            day += step
-            while day.weekday() > 4:
-                day += step
-        return day
-
-
-def distance(words: str, sign: int = 1) -> Distance:
-    months = days = working_days = seconds = 0.0
-    words = re.sub(r"(?<=\d)h(\d\d)m?", r"h \1m", words)
-    for amount, unit, half in re.findall(rf"({_AMOUNT}) ?({UNIT}|[mhdw])\b( and a half)?", words):
-        if amount[0].isdigit():
-            number = float(amount.split()[0]) + 0.5 * amount.endswith("half")
-        else:
-            number = next((n for w, n in (("half", 0.5), ("quarter", 0.25), ("couple", 2)) if w in amount), 1)
-        number += 0.5 * bool(half)
-        if is_working_days(unit):
-            working_days += number
-            continue
-        length = unit_length(unit)
-        months += number * (length.years * 12 + length.months)
-        days += number * length.days
-        seconds += number * (length.hours * 3600 + length.minutes * 60 + length.seconds)
-    calendar = relativedelta(months=sign * int(months), days=sign * int(days + months % 1 * 30 + 0.5))
-    if days < 1:
-        calendar, seconds = calendar - relativedelta(days=sign * int(days + 0.5)), seconds + days * 86400
-    return Distance(calendar, sign * int(working_days), sign * round(seconds))
 
 
 def monday_of(day: date) -> date:
@@ -90,7 +45,10 @@ def _next_working_day(match: re.Match[str], scene: Scene) -> Piece:
     return Piece("days", (distance("1 weekday").from_day(scene.today),))
 
 
-@patterns.reads(r"(?:right |just )?now|asap|right away|immediately|at the moment")
+@patterns.reads(
+    r"(?:right |just )?now|asap|right away|immediately"
+    r"|at (?:present|(?:the|this) (?:moment|minute)|(?:the present|this) time(?! (?:tomorrow|next|on|yesterday)))"
+)
 def _now(match: re.Match[str], scene: Scene) -> Piece:
     plain = match[0] in ("now", "immediately") and (
         scene.follows(match.start(), "for|by|until|from|is|are")
@@ -100,7 +58,8 @@ def _now(match: re.Match[str], scene: Scene) -> Piece:
 
 
 @patterns.reads(
-    rf"(?:(?:the )?(?P<which>{_WHICH}) )?(?P<day>{WEEKDAY})(?P<later> after next| week{CLAUSE_END})?"
+    rf"(?:(?:the )?(?P<which>{_WHICH}) |the (?=\w+ after next))?(?P<day>{WEEKDAY})"
+    rf"(?P<later> after next| week{CLAUSE_END})?"
 )
 def _weekday(match: re.Match[str], scene: Scene) -> Piece:
     weekday, which, today = weekday_number(match["day"]), match["which"], scene.today
@@ -130,18 +89,29 @@ def _weekday(match: re.Match[str], scene: Scene) -> Piece:
     return Piece("days", (day,))
 
 
+@patterns.reads(
+    r"(?P<count>\d\d?) (?P<day>(?:mon|tues|wednes|thurs|fri|satur|sun)day)s (?P<way>from now|ago)"
+)
+def _weekdays_away(match: re.Match[str], scene: Scene) -> Piece:
+    sign = -1 if match["way"] == "ago" else 1
+    nearest = (sign * (weekday_number(match["day"]) - scene.today.weekday()) - 1) % 7 + 1
+    return Piece("days", (scene.today + sign * timedelta(nearest + 7 * (int(match["count"]) - 1)),))
+
+
+@patterns.reads(rf"(?:the )?[1-5]{TH} {WEEKDAY}{CLAUSE_END}")
+def _ranked_weekday(match: re.Match[str], scene: Scene) -> Piece:
+    raise Unsure(f"“{scene.words.typed(*match.span())}” of which month?")
+
+
 def _period(scene: Scene, first: date, last: date, edge: str | None, usual_end: date | None = None) -> Piece:
     """A stretch of days, and the one that stands for it, if any does."""
     day: date | None = first
     if edge in ("end", "late", "later"):
         day = usual_end or last
     elif edge in ("mid", "middle"):
-        day = (
-            first + ((usual_end or last) - first) / 2
-            if (last - first).days < 27
-            else first + (last - first) / 2
-        )
-        day = day.replace(day=15) if first.month == last.month and (last - first).days >= 27 else day
+        day = first + ((usual_end or last) - first) / 2
+        if not usual_end and first.month == last.month:
+            day = first.replace(day=15)
     if first <= scene.today <= last:
         if edge in (None, "earlier"):
             day = None
@@ -214,34 +184,3 @@ def _named_period(match: re.Match[str], scene: Scene) -> Piece | None:
                 years=(first if match["which"] == "next" else first + length) < scene.today
             )
     return _period(scene, first, first + length, match["edge"])
-
-
-@patterns.reads(r"(?:the )?week (?:of|commencing|beginning|starting)(?= )")
-def _week_of(match: re.Match[str], scene: Scene) -> Piece:
-    return Piece("shift", distance(""), weak=True)
-
-
-@patterns.reads(
-    rf"(?:in|within|after) (?:about |around |another |the next )?{DURATION}(?:'?s?'? time| from now| or so)?",
-    rf"{DURATION} (?:from now|later|hence|(?P<back>ago|earlier))",
-    rf"^\+?{DURATION}$",
-)
-def _offset(match: re.Match[str], scene: Scene) -> Piece | None:
-    if scene.precedes(match.end(), r" (?:of|after|before|from)\b"):
-        return None
-    return Piece("offset", distance(match["duration"], -1 if match.groupdict().get("back") else 1))
-
-
-@patterns.reads(
-    rf"(?:in )?(?:{DURATION}|(?:the )?(?P<unit>day|week|month))"
-    r" (?:from|after|(?P<back>before|prior to|ahead of))(?= (?!now|next\b(?! \w)))",
-    r"(?:in )?(?P<duration>a (?:week|fortnight))(?: on)?(?= (?:today|tomorrow|\w+day)\b)",
-)
-def _shift(match: re.Match[str], scene: Scene) -> Piece:
-    words = match["duration"] or f"1 {match['unit']}"
-    return Piece("shift", distance(words, -1 if match.groupdict().get("back") else 1))
-
-
-@patterns.reads(rf"in (?:a few|few|several|some) {UNIT}|some ?time soon|some ?day|one of these days")
-def _vague(match: re.Match[str], scene: Scene) -> Piece:
-    raise Unsure(f"When is “{' '.join(scene.words.typed(*match.span()).split())}”?")

@@ -2,9 +2,9 @@
 
 import re
 
+from .distances import DURATION, distance
 from .pieces import Patterns, Piece, Scene, Unsure
-from .relative_dates import DURATION, distance
-from .rrule import TOO_OFTEN, Rule
+from .rrule import Rule
 from .vocabulary import (
     CLAUSE_END,
     MONTH,
@@ -25,7 +25,10 @@ WORKING_WEEK = tuple((0, day) for day in range(5))
 _AND = r"(?:,? and |, ?| ?[&/+] ?)"
 _DAY = rf"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)days|{WEEKDAY})"
 _THROUGH = r"(?: ?- ?| to | through | thru )"
-_DAYS = rf"(?P<days>{_DAY}(?:(?:{_AND}|{_THROUGH}| ){_DAY}){{0,6}}|(?:week|work ?|working |business )days?|weekends?)"
+_DAYS = (
+    rf"(?P<days>{_DAY}(?:(?:{_AND}|{_THROUGH}| ){_DAY}){{0,6}}"
+    r"|(?:week|work ?|working |business )days?|weekends?)"
+)
 _EVERY = rf"(?:every|each) (?:single )?(?:(?P<other>other|alternate) |(?P<interval>\d{{1,4}}){TH}? ?)?"
 _MONTHLY = rf"(?:{_EVERY}(?P<unit>months?|quarters?)|(?P<adverb>monthly|quarterly))"
 _RANKS = (
@@ -53,7 +56,7 @@ def _pace(match: re.Match[str], usual: str = "weekly") -> tuple[str, int]:
     parts = match.groupdict()
     unit = parts.get("unit") or ""
     if unit.startswith(("s", "mi")):
-        raise Unsure(f"{TOO_OFTEN} How often did you mean?")
+        raise Unsure("A repeat goes by whole hours at the least. How often did you mean?")
     adverb = (parts.get("adverb") or "").replace("-", "") or (
         _UNITS.get(unit[0], "monthly") if unit else usual
     )
@@ -95,10 +98,7 @@ def _every_unit(match: re.Match[str], scene: Scene) -> Piece | None:
     freq, interval = _pace(match)
     if match["days"] and freq in ("MONTHLY", "YEARLY"):
         raise Unsure("Which one in the month: the first, the second, the last?")
-    hours = (
-        (20,) if parts.get("adverb") == "nightly" and not scene.precedes(match.end(), r" (at |\d)") else ()
-    )
-    return Piece("repeat", Rule(freq, interval, weekdays=_weekdays(match["days"]), hours=hours))
+    return Piece("repeat", Rule(freq, interval, weekdays=_weekdays(match["days"])))
 
 
 @patterns.reads(rf"{_EVERY}{_DAYS}", rf"(?:(?P<other>alternate|alternating) )?{_DAYS}")
@@ -110,6 +110,8 @@ def _every_weekday(match: re.Match[str], scene: Scene) -> Piece | None:
     freq, interval = _pace(match)
     weekdays = _weekdays(match["days"])
     if match.groupdict().get("interval") and re.match(rf"\w+ \d{TH}", match[0]):
+        if interval == 1:
+            return None
         raise Unsure(f"Is that every {interval} weeks, or once a month?")
     if interval > 1 and is_working_days(match["days"]):
         raise Unsure("Which days of the week should it repeat on?")
@@ -124,9 +126,9 @@ def _every_part_of_day(match: re.Match[str], scene: Scene) -> Piece:
 
 @patterns.reads(
     rf"(?:the |every )?{_RANKS} (?:of|in) {_MONTHLY}",
-    rf"{_MONTHLY},? (?:on )?the {_RANKS}",
+    rf"{_MONTHLY},? (?:on )?the {_RANKS}(?: of the month)?",
     rf"(?:every|each) {_RANKS} (?:of|in) (?:the month|(?P<month>{MONTH}))",
-    rf"(?:every|each) (?=last|1)(?!1\w\w day){_RANKS}",
+    rf"(?:every|each) (?=last|1|\d\w\w(?: and|,| &)){_RANKS}",
     rf"(?:every year|yearly|annually),? on the {_RANKS} (?:of|in) (?P<month>{MONTH})",
     rf"(?:the )?{_RANKS} (?:of|in) (?:every|each) (?P<month>{MONTH})",
 )
@@ -145,7 +147,7 @@ def _ranked_day(match: re.Match[str], scene: Scene) -> Piece:
 
 @patterns.reads(
     rf"(?:the )?{_MONTH_DAYS},? (?:day )?(?:of )?{_MONTHLY}",
-    rf"{_MONTHLY},? (?:on )?the {_MONTH_DAYS}",
+    rf"{_MONTHLY},? (?:on )?the {_MONTH_DAYS}(?: of the month)?",
     rf"(?:every|each) {_MONTH_DAYS}(?: of the month|{CLAUSE_END}(?! {WEEKDAY}))",
     rf"(?:the )?(?P<dates>end|start|beginning) of {_MONTHLY}",
     r"(?:every|each) month[ -](?P<dates>end)",
@@ -172,6 +174,14 @@ def _day_of_year(match: re.Match[str], scene: Scene) -> Piece:
 )
 def _uneven(match: re.Match[str], scene: Scene) -> Piece:
     raise Unsure("On which days, and at what times, should it repeat?")
+
+
+@patterns.reads(rf"(?:except|excluding|but not|but|apart from|other than) (?:on |for |at )?(?:the )?{_DAYS}")
+def _exception(match: re.Match[str], scene: Scene) -> Piece | None:
+    repeating = re.search(
+        r"every|each|daily|days\b", match.string[max(0, match.start() - 80) : match.start()]
+    )
+    return Piece("except", _weekdays(match["days"])) if repeating else None
 
 
 @patterns.reads(r"(?:for )?(?P<count>\d{1,6}) (?:times|occurrences)")

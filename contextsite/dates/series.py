@@ -25,6 +25,8 @@ class Series:
 
 def series_of(phrases: list[Phrase], scene: Scene) -> Series:
     said, start, end = _sort(phrases, scene)
+    if "except" not in said.kinds and re.search(r"\b(?:except|excluding|but not)\b", scene.words.text):
+        raise Unsure("A repeat can leave out only days of the week. Which days should it come on?")
     rule = _rule(said, scene)
     clocks = _clocks(said, scene)
     if len(clocks) > 1:
@@ -34,7 +36,11 @@ def series_of(phrases: list[Phrase], scene: Scene) -> Series:
             rule, hours=tuple(sorted({clock.hour for clock in clocks})), minutes=(clocks[0].minute,)
         )
     since = day_of(start, scene) if start else None
-    if said.kinds & DAY_KINDS and (day := day_of(said, scene)):
+    period = said.value("period")  # "every day next week"
+    if period and said.kinds & DAY_KINDS == {"period"}:
+        since = since or (period[0] if period[0] > scene.today else None)
+        rule = replace(rule, until=period[1]) if rule.freq != "YEARLY" else rule
+    elif said.kinds & DAY_KINDS and (day := day_of(said, scene)):
         if rule.freq == "YEARLY" and not rule.months:
             rule = replace(rule, months=(day.month,), month_days=(day.day,))
         elif rule.freq == "MONTHLY" and "month_day" in said.kinds and not (rule.month_days or rule.weekdays):
@@ -54,16 +60,20 @@ def series_of(phrases: list[Phrase], scene: Scene) -> Series:
     elif first.time() != wall.time() and rule.freq != "HOURLY" and not rule.hours:
         # The first one falls in a skipped hour, so it cannot carry the time for the rest.
         rule = replace(rule, hours=(wall.hour,), minutes=(wall.minute,))
+    if rule.freq in ("MONTHLY", "YEARLY") and not (since or rule.month_days or rule.weekdays):
+        rule = rule.anchored(scene.today) if wall.day != scene.today.day else rule  # keep a clamped 31st
 
     if end:
         period = end.value("period")
         whole = period and "through" in end.lead
         until = period[1] if whole else day_of(end, replace(scene, now=first) if since else scene)
-        if until is None or until < first.date():
-            raise Unsure("That repeat ends before it starts. When should it end?")
+        if until is None:
+            raise Unsure("When should the repeat end?")
         rule = replace(rule, until=until)
     elif length := said.value("length"):
         rule = replace(rule, until=length.from_day(first.date()) - timedelta(1))
+    if rule.until and rule.until < first.date():
+        raise Unsure("That repeat ends before it starts. When should it end?")
     rule = _checked(replace(rule, count=said.value("count")))
     used = sum(filter(None, (start, end)), said)
     return Series(rule, first, bool(clocks or rule.hours) or rule.freq == "HOURLY", used)
@@ -79,18 +89,26 @@ def _checked(rule: Rule) -> Rule:
 def _sort(phrases: list[Phrase], scene: Scene) -> tuple[Phrase, Phrase | None, Phrase | None]:
     """The pattern with its time, then the phrases that start and end it."""
     said, start, end = Phrase([], []), None, None
+    repeat = next(phrase for phrase in phrases if "repeat" in phrase.kinds)
     for phrase in phrases:
         if question := phrase.value("doubt"):
             raise Unsure(question)
         dated = bool(phrase.kinds & DAY_KINDS)
         timing = Phrase([piece for piece in phrase.pieces if piece.kind not in DAY_KINDS], [])
-        if dated and _ENDING.search(phrase.lead) and not end:
+        closes = _ENDING.search(phrase.lead) or (start and start.gap(phrase, scene) in (" to ", " - "))
+        if dated and closes and not end:
             end, said = phrase, said + timing
+            if start and not phrase.lead:  # cut the "to" as well
+                end = replace(end, spans=[(start.spans[0][1], end.spans[0][1])])
         elif dated and _STARTING.search(phrase.lead) and not start:
             start, said = phrase, said + timing
         elif dated and "repeat" not in phrase.kinds and said.kinds & DAY_KINDS:
             raise Unsure("That repeat has two dates. When should it start?")
-        elif not dated or "repeat" in phrase.kinds or (day_of(phrase, scene) or scene.today) >= scene.today:
+        elif not dated or "repeat" in phrase.kinds:
+            said += phrase
+        elif (day_of(phrase, scene) or scene.today) >= scene.today:
+            if re.search(r"[,;.\n] ?\w", phrase.gap(repeat, scene)):
+                raise Unsure(f"Should it repeat, or come once, “{phrase.typed(scene)}”?")
             said += phrase
     return said, start, end
 
@@ -104,16 +122,19 @@ def _rule(said: Phrase, scene: Scene) -> Rule:
             raise Unsure("That gives two repeats. Which one did you mean?")
     if len(said.values("clock")) > 1 and others:
         raise Unsure("One repeat cannot hold those times. Which one should it use?")
+    if left_out := said.value("except"):
+        days = tuple(day for day in rule.weekdays or [(0, n) for n in range(7)] if day not in left_out)
+        if not days:
+            raise Unsure(f"{NEVER} How should it repeat?")
+        rule = replace(rule, weekdays=days)
     return rule
 
 
 def _clocks(said: Phrase, scene: Scene) -> list[time]:
     for piece in said.pieces:
-        if piece.kind == "repeat" and (
-            part := re.search(PART_OF_DAY, scene.words.text[piece.start : piece.end])
-        ):
-            if "fortnight" not in scene.words.text[piece.start : piece.end]:
-                said += Phrase([Piece("part", (part[0], None))], [])
+        part = re.search(rf"\b{PART_OF_DAY}", scene.words.text[piece.start : piece.end])
+        if piece.kind == "repeat" and part:  # "every morning", "nightly"
+            said += Phrase([Piece("part", (part[0], None))], [])
     part_name = (said.value("part") or (None,))[0]
     clocks = [settle(clock, part_name) for clock in said.values("clock")] or [clock_of(said, scene)]
     return sorted({clock.time for clock in clocks if clock})

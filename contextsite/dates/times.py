@@ -1,12 +1,12 @@
-"""Times of day and the zones that they are said in."""
+"""Times of day."""
 
 import re
 from dataclasses import dataclass
-from datetime import time, timedelta, timezone
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from datetime import time
 
 from .pieces import Patterns, Piece, Scene, Unsure
 from .vocabulary import CLAUSE_END, PART_OF_DAY, WEEKDAY
+from .zones import ZONE
 
 patterns = Patterns()
 
@@ -14,29 +14,8 @@ END_OF_DAY = time(23, 59, 59)
 CLOSE_OF_BUSINESS = time(17)
 PART_HOURS = {"morning": 9, "lunch": 12, "afternoon": 15, "evening": 18, "night": 20}
 
-# People write PST all year round, so an abbreviation names its region and not a fixed offset.
-_ZONE_NAMES = {
-    "UTC": "utc|gmt|zulu",
-    "America/Los_Angeles": "pt|pst|pdt|pacific|san francisco|los angeles|california",
-    "America/Denver": "mt|mst|mdt|mountain",
-    "America/Chicago": "ct|cst|cdt|central|chicago",
-    "America/New_York": "et|est|edt|eastern|new york|nyc",
-    "Pacific/Honolulu": "hst|hawaii",
-    "Europe/London": "bst|uk|london",
-    "Europe/Berlin": "cet|cest|central european|berlin|paris",
-    "Europe/Athens": "eet|eest",
-    "Asia/Kolkata": "ist|india",
-    "Asia/Singapore": "sgt|singapore",
-    "Asia/Hong_Kong": "hkt|hong kong",
-    "Asia/Shanghai": "china|beijing",
-    "Asia/Tokyo": "jst|tokyo|japan",
-    "Asia/Seoul": "kst",
-    "Australia/Sydney": "aest|aedt|sydney",
-    "Pacific/Auckland": "nzst|nzdt",
-}
-_ZONES = {name: zone for zone, names in _ZONE_NAMES.items() for name in names.split("|")}
-_ZONE = "|".join(sorted(_ZONES, key=len, reverse=True))
 _TIME_LEAD = r"at|around|about|by|before|until|till|after|from"
+_DAY_OR_LEAD = rf"{_TIME_LEAD}|today|tomorrow|{WEEKDAY}"
 _CLOCK = r"(?P<hour>\d\d?)(?:[:.h](?P<minute>\d\d)(?::(?P<second>\d\d))?)?"
 
 
@@ -63,7 +42,7 @@ def _clock(hour: int, minute: int, second: int = 0, meridiem: str | None = None)
 def _twelve_hour(match: re.Match[str], scene: Scene) -> Piece | None:
     parts = match.groupdict()
     hour, letter = int(match["hour"]), parts.get("letter")
-    if letter and (hour > 12 or not (match["minute"] or scene.follows(match.start(), _TIME_LEAD))):
+    if letter and (hour > 12 or not (match["minute"] or scene.follows(match.start(), _DAY_OR_LEAD))):
         return None
     if " " in match[0][:3] and scene.follows(match.start(), r"(?!at)[a-z]{3,9}\.?") and match["minute"]:
         typed = scene.words.typed(*match.span())
@@ -74,13 +53,14 @@ def _twelve_hour(match: re.Match[str], scene: Scene) -> Piece | None:
 
 
 @patterns.reads(
-    r"(?P<hour>\d\d?)(?P<mark>[:.h])(?P<minute>\d\d)(?::(?P<second>\d\d))?(?P<unit> ?(?:hrs|h)\b)?(?:[ -]?ish)?",
+    r"(?P<hour>\d\d?)(?P<mark>[:.h])(?P<minute>\d\d)(?::(?P<second>\d\d))?"
+    r"(?P<unit> ?(?:hrs|h)\b)?(?:[ -]?ish)?",
     r"(?P<hour>[01]\d|2[0-3])(?P<mark>)(?P<minute>[0-5]\d)(?P<unit> ?(?:hrs|hours|h)\b)?",
 )
 def _hours_and_minutes(match: re.Match[str], scene: Scene) -> Piece | None:
     hour, minute, mark = int(match["hour"]), int(match["minute"]), match["mark"]
     led = scene.follows(match.start(), _TIME_LEAD)
-    ends = scene.precedes(match.end(), rf"{CLAUSE_END}| (?:{_ZONE})\b")
+    ends = scene.precedes(match.end(), rf"{CLAUSE_END}| (?:{ZONE})\b")
     if (mark == "." and not ends) or (not mark and not (ends and scene.follows(match.start(), "at"))):
         return None
     if (hour, minute) == (24, 0):
@@ -99,10 +79,14 @@ def _bare_hour(match: re.Match[str], scene: Scene) -> Piece | None:
     hour, sign = int(match["hour"]), match["sign"]
     led = scene.follows(match.start(), "at|around") or match.string[: match.start()].endswith(("@", "@ "))
     beside_day = scene.precedes(match.end(), rf",? (?:tonight|(?:this|in the|at|tomorrow) {PART_OF_DAY})\b")
+    if hour > 24 and led and scene.follows(match.start(), rf"(?:today|tomorrow|{WEEKDAY}) at"):
+        if scene.precedes(match.end(), CLAUSE_END):
+            raise ValueError("No such hour.")
+        return None
     if hour > 23 or (match["minute"] and scene.words.typed(*match.span())[0].isdigit() and not led):
         return None
     if sign in (None, "h") and not beside_day:
-        if not scene.precedes(match.end(), rf"{CLAUSE_END}| (?:{_ZONE})\b"):
+        if not scene.precedes(match.end(), rf"{CLAUSE_END}| (?:{ZONE})\b"):
             return None
         if not led and not scene.follows(
             match.start(), rf"by|about|before|for|tonight|today|tomorrow|{PART_OF_DAY}|{WEEKDAY}"
@@ -116,7 +100,8 @@ def _bare_hour(match: re.Match[str], scene: Scene) -> Piece | None:
 
 
 @patterns.reads(
-    r"(?:(?:a )?(?P<word>quarter|half)|(?P<minutes>\d\d?)(?P<unit> min(?:ute)?s?)?) (?P<way>past|after|to|till|before) "
+    r"(?:(?:a )?(?P<word>quarter|half)|(?P<minutes>\d\d?)(?P<unit> min(?:ute)?s?)?)"
+    r" (?P<way>past|after|to|till|before) "
     r"(?P<hour>\d\d?|noon|midnight)(?: o'?clock)?(?: ?(?P<meridiem>[ap]m))?",
     rf"(?<=at )(?P<word>half) (?P<hour>\d\d?)(?: ?(?P<meridiem>[ap]m))?{CLAUSE_END}",
 )
@@ -166,13 +151,24 @@ def _time_range(match: re.Match[str], scene: Scene) -> Piece | None:
     return Piece("clock", Clock(_clock(hour, int(match["minute"] or 0), 0, meridiem), settled))
 
 
+@patterns.reads(rf"(?<=at )\d\d?(?::\d\d)? or \d\d?(?::\d\d)?(?: ?[ap]m)?{CLAUSE_END}")
+def _either_hour(match: re.Match[str], scene: Scene) -> Piece:
+    raise Unsure(f"Which time: {match[0]}?")
+
+
+@patterns.reads(r"(?:this|(?:the )?same) time")
+def _same_time(match: re.Match[str], scene: Scene) -> Piece:
+    return Piece("clock", Clock(scene.now.time().replace(second=0, microsecond=0)), weak=True)
+
+
 @patterns.reads(r"(?:12(?::00)?(?: o'?clock)? ?)?(?:(?P<noon>noon|mid-day)(?:[ -]?ish)?|mid[ -]?night)")
 def _noon_or_midnight(match: re.Match[str], scene: Scene) -> Piece:
     return Piece("clock", Clock(time(12)) if match["noon"] else Clock(time(0), next_day=True))
 
 
 @patterns.reads(
-    r"(?:the )?(?:eod|cob|eob|close of (?:business|play)|end of (?:the )?(?:business|work(?:ing)?) ?(?:day)?)(?<! )"
+    r"(?:the )?(?:eod|cob|eob|close of (?:business|play)"
+    r"|end of (?:the )?(?:business|work(?:ing)?) ?(?:day)?)(?<! )"
 )
 def _close_of_business(match: re.Match[str], scene: Scene) -> Piece | None:
     return None if scene.follows(match.start(), "on the|the") else Piece("part", ("close", None))
@@ -185,42 +181,12 @@ def _end_of_day(match: re.Match[str], scene: Scene) -> Piece:
 
 
 @patterns.reads(
-    rf"(?:(?:early|late|later) )?(?:(?P<tonight>tonight)|(?:(?P<which>this|last|in the|at) )?(?:early |late )?"
-    rf"(?P<part>{PART_OF_DAY}|lunch ?time|(?<=at )lunch))|1th thing(?: in the morning)?"
+    rf"(?:(?:early|late|later) )?(?:(?P<tonight>tonight)|(?:(?P<which>this|last|in the|at) )?"
+    r"(?:early |late |mid[ -]?)?"
+    rf"(?P<part>{PART_OF_DAY}|lunch ?time|(?<=at )lunch))|1(?:st|th) thing(?: in the morning)?"
 )
 def _part_of_day(match: re.Match[str], scene: Scene) -> Piece:
     part = "night" if match["tonight"] else (match["part"] or "morning").removesuffix("time").strip()
     days = 0 if match["tonight"] else {"this": 0, "last": -1}.get(match["which"])
-    weak = days is None and match["which"] != "in the" and not match[0].endswith("time")
+    weak = days is None and match["which"] != "in the" and not re.search("^mid|time$", match[0])
     return Piece("part", (part, days), weak)
-
-
-@patterns.reads(
-    r"(?:utc|gmt) ?(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>\d\d))?",
-    r"(?<=:\d\d )(?P<sign>[+-])(?P<hours>[01]\d)(?P<minutes>\d\d)",
-)
-def _offset_zone(match: re.Match[str], scene: Scene) -> Piece:
-    offset = timedelta(hours=int(match["hours"]), minutes=int(match["minutes"] or 0))
-    return Piece("zone", timezone(-offset if match["sign"] == "-" else offset), weak=True)
-
-
-@patterns.reads(rf"(?P<name>{_ZONE})(?P<time>(?: standard| daylight)? time)?")
-def _named_zone(match: re.Match[str], scene: Scene) -> Piece | None:
-    name = match["name"]
-    if not match["time"] and (len(name) > 4 or name == "nyc"):
-        region = name in ("pacific", "mountain", "central", "eastern")
-        if not (region and scene.precedes(match.end(), CLAUSE_END)):
-            return None
-    # CST and IST each name several zones. The owner's own wins.
-    own = name.upper() == scene.now.tzname()
-    return Piece("zone", scene.zone if own else ZoneInfo(_ZONES[name]), weak=True)
-
-
-@patterns.reads(r"(?:africa|america|asia|atlantic|australia|europe|pacific)(?:/[a-z_]{1,30}){1,2}")
-def _iana_zone(match: re.Match[str], scene: Scene) -> Piece | None:
-    if not scene.follows(match.start(), r"[\d:]+ ?(?:[ap]m)?|noon"):
-        return None
-    try:
-        return Piece("zone", ZoneInfo(match[0].title()), weak=True)
-    except ZoneInfoNotFoundError:
-        raise Unsure(f"Which time zone is “{match[0].title()}”?") from None

@@ -6,8 +6,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 
-from dateutil.easter import easter
-
 from .pieces import Patterns, Piece, Scene
 from .vocabulary import (
     CLAUSE_END,
@@ -27,8 +25,9 @@ DIRECTIONS = {"this": 0, "current": 0, "the": 0, "next": 1, "following": 1, "com
 DIRECTIONS |= {"last": -1, "previous": -1, "past": -1}
 DATE_LEAD = "on|by|due|until|till|before|after|from|since|starting|deadline|dated?"
 _FULL_YEAR = r"(?:1[89]|2[01])\d\d"
-_YEAR = (
+YEAR = (
     rf"(?:(?: ?, ?| of | in |[ ./-])(?P<year>{_FULL_YEAR}|(?:19|20) \d\d|'\d\d|(?<=[./-])\d\d"
+    rf"|(?:2[4-9]|[3-9]\d)(?=$|[.,!?]| at )"
     rf"|(?:this|next|last) year)(?! ?(?:[ap]m|hrs|hours)\b))?"
 )
 _NEXT = r"(?:(?P<which>next|this|last|this coming) )?"
@@ -74,7 +73,9 @@ def year_number(words: str, scene: Scene) -> int:
     r"|(?P<local>\d{4}-\d\d-\d\dt\d\d(?::\d\d(?::\d\d(?:[.,]\d{1,9})?)?)?|\d{8}t\d{4}(?:\d\d)?"
     r"|^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{1,9})"
 )
-def _iso(match: re.Match[str], scene: Scene) -> Piece:
+def _iso(match: re.Match[str], scene: Scene) -> Piece | None:
+    if (hours := re.search(r" (\d\d:\d\d)-(\d\d:\d\d)$", match[0])) and hours[1] < hours[2]:
+        return None  # 10:00-11:00 is a range, not an offset
     stamp = match["local"] or match["stamp"] + match["offset"].strip()
     return Piece("instant", datetime.fromisoformat(stamp.upper()))
 
@@ -85,6 +86,12 @@ def _iso(match: re.Match[str], scene: Scene) -> Piece:
 )
 def _year_first(match: re.Match[str], scene: Scene) -> Piece:
     return Piece("days", (date(int(match["year"]), int(match["month"]), int(match["day"])),))
+
+
+@patterns.reads(rf"{WEEKDAY} (?P<month>{MONTH}) (?P<day>\d\d?) (?P<time>\d\d:\d\d:\d\d) (?P<year>\d{{4}})")
+def _ctime(match: re.Match[str], scene: Scene) -> Piece:
+    day = date(int(match["year"]), month_number(match["month"]), int(match["day"]))
+    return Piece("instant", datetime.fromisoformat(f"{day}T{match['time']}"))
 
 
 @patterns.reads(r"(20\d\d)(0[1-9]|1[0-2])([0-3]\d)")
@@ -129,9 +136,9 @@ def _numeric(match: re.Match[str], scene: Scene) -> Piece | None:
 
 @patterns.reads(
     rf"{_NEXT}(?P<month>{MONTH})(?:,? the |, | ?[./-] ?| )?(?P<day>\d\d?)(?P<th>{TH})?"
-    rf"(?! ?(?:[ap]m|o'?clock)\b)(?:-\d\d?{TH}?(?=, \d{{4}}| |$)(?! [ap]m))?{_YEAR}",
+    rf"(?! ?(?:[ap]m|o'?clock)\b)(?:-\d\d?{TH}?(?=, \d{{4}}| |$)(?! [ap]m))?{YEAR}",
     rf"{_NEXT}(?:the )?(?P<day>\d\d?)(?P<th>{TH})?{_RANGE}?(?: day of | of |[.,] | ?[./-] ?| )?"
-    rf"(?P<month>{MONTH}){_YEAR}",
+    rf"(?P<month>{MONTH}){YEAR}",
     rf"(?P<year>{_FULL_YEAR})(?:, |[ ./-])(?P<month>{MONTH})[ ./-](?:the )?(?P<day>\d\d?)(?P<th>{TH})?",
     rf"(?P<year>{_FULL_YEAR})[ ./-](?P<day>\d\d?)(?P<th>{TH})?[ ./-](?P<month>{MONTH})",
     rf"(?P<month>{MONTH})[./-](?P<year>{_FULL_YEAR})[./-](?P<day>\d\d?)(?P<th>{TH})?",
@@ -144,7 +151,7 @@ def _named_month(match: re.Match[str], scene: Scene) -> Piece | None:
     if not match["year"]:
         if month_first and not match["th"] and scene.precedes(match.end(), rf" (?:{UNIT}|times|people)\b"):
             return None
-        if day > 39:
+        if day > 39 and not (match["th"] or match[0] == scene.words.text):
             return None
     piece = yearly(scene, lambda year: date(year, month, day), match["year"], match.groupdict().get("which"))
     if match["month"] in ("may", "march") and not match["year"]:
@@ -157,7 +164,10 @@ def _named_month(match: re.Match[str], scene: Scene) -> Piece | None:
     return piece
 
 
-@patterns.reads(rf"the (?P<day>\d\d?){TH}|(?P<bare>\d\d?){TH}", rf"the (?P<day>\d\d?)(?P<bare>){CLAUSE_END}")
+@patterns.reads(
+    rf"the (?P<day>\d\d?){TH}|(?P<bare>\d\d?){TH}",
+    rf"(?:the |(?<=\bon ))(?P<day>\d\d?)(?P<bare>){CLAUSE_END}",
+)
 def _month_day(match: re.Match[str], scene: Scene) -> Piece | None:
     day = int(match["day"] or match["bare"])
     ends = scene.precedes(match.end(), rf"{CLAUSE_END}| of (?:the|this|next|last|each|every)\b| \d")
@@ -168,6 +178,8 @@ def _month_day(match: re.Match[str], scene: Scene) -> Piece | None:
         if led and match["day"] and match[0][-1].isalpha():
             raise ValueError("No month has that day.")
         return None
+    if match[0].isdigit():  # "on 15" needs a time beside it
+        return Piece("month_day", day, weak=True)
     numeral = any(map(str.isdigit, scene.words.typed(*match.span()))) or day > 3
     return Piece("month_day", day, not (ends and (led or (match["bare"] is None and numeral))))
 
@@ -182,7 +194,7 @@ def _weekday_and_number(match: re.Match[str], scene: Scene) -> Piece | None:
 
 @patterns.reads(
     rf"(?:the )?(?P<rank>{RANK}) (?P<what>{WEEKDAY}|(?:business |working |work|week)?day|week) (?:of|in) "
-    rf"(?:(?P<month>{MONTH}){_YEAR}|(?:the )?(?P<which>this|the|next|last) month)"
+    rf"(?:(?P<month>{MONTH}){YEAR}|(?:the )?(?P<which>this|the|next|last) month)"
 )
 def _within_month(match: re.Match[str], scene: Scene) -> Piece:
     nth, what = rank_number(match["rank"]), match["what"]
@@ -207,48 +219,3 @@ def _within_month(match: re.Match[str], scene: Scene) -> Piece:
         first = piece.value[0]
         return Piece("period", (first, first + timedelta(6), first))
     return piece
-
-
-def _fixed(month: int, day: int) -> Callable[[int], date]:
-    return lambda year: date(year, month, day)
-
-
-# A holiday that differs by country has its date in the United States.
-_HOLIDAYS: dict[str, Callable[[int], date]] = {
-    r"new year'?s? eve": _fixed(12, 31),
-    r"(?<!chinese )(?<!lunar )(?<!happy )new year(?:'?s? day|'?s)": _fixed(1, 1),
-    r"valentine'?s(?: day)?": _fixed(2, 14),
-    r"(?:saint|st\.?) patrick(?:'?s)?(?: day|(?= \d{4}))": _fixed(3, 17),
-    r"april fool'?s'?(?: day)?": _fixed(4, 1),
-    r"earth day": _fixed(4, 22),
-    r"may day|(?:international )?workers'? day": _fixed(5, 1),
-    r"juneteenth": _fixed(6, 19),
-    r"independence day": _fixed(7, 4),
-    r"halloween": _fixed(10, 31),
-    r"veterans'? day": _fixed(11, 11),
-    r"christmas eve": _fixed(12, 24),
-    r"christmas(?: day)?": _fixed(12, 25),
-    r"boxing day": _fixed(12, 26),
-    r"good friday": lambda year: easter(year) - timedelta(2),
-    r"easter monday": lambda year: easter(year) + timedelta(1),
-    r"easter(?: sunday| day)?": easter,
-    r"(?:mlk|martin luther king) day": lambda year: nth_weekday(year, 1, 0, 3),
-    r"president'?s'? day": lambda year: nth_weekday(year, 2, 0, 3),
-    r"mother'?s'? day": lambda year: nth_weekday(year, 5, 6, 2),
-    r"memorial day": lambda year: nth_weekday(year, 5, 0, -1),
-    r"father'?s'? day": lambda year: nth_weekday(year, 6, 6, 3),
-    r"labor day": lambda year: nth_weekday(year, 9, 0, 1),
-    r"thanksgiving(?: day)?": lambda year: nth_weekday(year, 11, 3, 4),
-    r"black friday": lambda year: nth_weekday(year, 11, 3, 4) + timedelta(1),
-    r"cyber monday": lambda year: nth_weekday(year, 11, 3, 4) + timedelta(4),
-}
-
-
-@patterns.reads(rf"(?:(?:the )?(?P<which>{'|'.join(DIRECTIONS)}) )?(?P<name>{'|'.join(_HOLIDAYS)}){_YEAR}")
-def _holiday(match: re.Match[str], scene: Scene) -> Piece:
-    day_in = next(
-        day_in for name, day_in in _HOLIDAYS.items() if re.match(name, match.string[match.start("name") :])
-    )
-    if not scene.precedes(match.end(), CLAUSE_END):
-        return Piece("other", None)  # "Christmas cards", "Black Friday sale": not a date
-    return yearly(scene, day_in, match["year"], match["which"])

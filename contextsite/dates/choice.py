@@ -1,0 +1,112 @@
+"""Which of the dates in a sentence is the one that is meant."""
+
+import re
+from datetime import date, datetime
+from functools import reduce
+from operator import add
+
+from .moments import moment_of
+from .phrases import DAY_KINDS, Phrase
+from .pieces import Scene, Unsure, impossible
+
+
+def gather(phrases: list[Phrase], scene: Scene) -> list[Phrase]:
+    """Drop dates that are denied or only describe something, and join a lone time to its day."""
+    phrases = [p for p in phrases if not scene.follows(p.spans[0][0], "not|instead of|rather than")]
+    main = [phrase for phrase in phrases if not _incidental(phrase, scene)] or phrases
+    asked = next((phrase for phrase in phrases if _is_asked_for(phrase, scene)), None)
+    if asked and (_is_dated(asked) or not any(map(_is_dated, main))):
+        timed = asked.kinds & {"clock", "part", "offset"}
+        main = [asked, *(phrase for phrase in main if not timed and not _is_dated(phrase))]
+    times = [phrase for phrase in main if not _is_dated(phrase)]
+    days = [phrase for phrase in main if _is_dated(phrase)]
+    kinds = [kind for phrase in times for kind in phrase.kinds]
+    if not times or len(kinds) != len(set(kinds)):
+        return main
+    clock = reduce(add, times)
+    if not days:
+        return [clock]
+    position = clock.spans[0][0]
+    day = min(days, key=lambda p: min(abs(p.spans[0][0] - position), abs(p.spans[0][1] - position)))
+    if day.kinds & {"clock", "instant"} or ((offset := day.value("offset")) and offset.seconds):
+        return main
+    if _is_past(day, scene) and day.spans[0][0] and re.search(r"[,;.!?\n]", day.gap(clock, scene)):
+        return main  # "met Ana yesterday, call her at 3"
+    return [phrase + clock if phrase is day else phrase for phrase in days]
+
+
+def _is_asked_for(phrase: Phrase, scene: Scene) -> bool:
+    """In "remind me tomorrow to book a table for Friday", the reminder is for tomorrow."""
+    start, end = phrase.spans[0]
+    return scene.follows(start, "remind (?:me|us)") and scene.precedes(end, r",? (?:to|about|that|of)\b")
+
+
+def _is_past(phrase: Phrase, scene: Scene) -> bool:
+    return any(days[0] < scene.today for days in phrase.values("days"))
+
+
+def _is_dated(phrase: Phrase) -> bool:
+    part = phrase.value("part")
+    return bool(phrase.kinds & (DAY_KINDS | {"doubt"})) or bool(part and part[1] is not None)
+
+
+def _incidental(phrase: Phrase, scene: Scene) -> bool:
+    """As in "Friday's meeting", "the 3pm call" or "now"."""
+    start, end = phrase.pieces[0].start, phrase.pieces[-1].end
+    return (
+        scene.precedes(end, "'s")
+        or phrase.value("instant") is scene.now
+        or (scene.follows(start, "the|our|my|your") and scene.precedes(end, " [a-z]"))
+    )
+
+
+def choose(phrases: list[Phrase], scene: Scene) -> tuple[date | datetime, Phrase]:
+    """The one date on the preferred side of now. Today competes on both sides."""
+    found: list[tuple[date | datetime, Phrase]] = []
+    for phrase in phrases:
+        period = phrase.value("period")
+        if len(phrases) > 1 and phrase.kinds == {"period"} and period[2] is None:
+            continue  # "this week" is background when a day is named too
+        try:
+            found.append((moment_of(phrase, scene), phrase))
+        except Unsure:
+            raise
+        except (ValueError, OverflowError):
+            raise Unsure(impossible(phrase.typed(scene))) from None
+    if not found:
+        raise Unsure(f"Which day do you mean by “{phrases[0].typed(scene)}”?")
+
+    def side(when: date | datetime) -> int:
+        days = ((when.date() if isinstance(when, datetime) else when) - scene.today).days
+        return days if scene.prefer == "future" else -days
+
+    preferred = [(when, phrase) for when, phrase in found if side(when) >= 0] or found
+    # "Met Ana today, follow up on Friday": the past tense shows that today is not the one to come.
+    if scene.prefer == "future":
+        preferred = [
+            item for item in preferred if side(item[0]) or not _reported(item[1], scene)
+        ] or preferred
+    else:
+        preferred = [item for item in preferred if not _planned(item[1], scene)] or preferred
+    when, phrase = preferred[0]
+    for other, rival in preferred[1:]:
+        if other != when:
+            raise Unsure(f"Do you mean “{phrase.typed(scene)}” or “{rival.typed(scene)}”?")
+    return when, reduce(add, (phrase for _, phrase in preferred))
+
+
+def _clause_before(phrase: Phrase, scene: Scene) -> str:
+    start = phrase.spans[0][0]
+    return re.split(r"[,;.\n]| and ", scene.words.text[max(0, start - 80) : start])[-1]
+
+
+def _reported(phrase: Phrase, scene: Scene) -> bool:
+    return bool(
+        re.search(r"\b(?:met|spoke|saw|had|was|were|sent|got|\w{2,}[^e]ed)\b", _clause_before(phrase, scene))
+    )
+
+
+def _planned(phrase: Phrase, scene: Scene) -> bool:
+    return bool(
+        re.search(r"\b(?:will|follow[ -]up|due|remind|need to)\b|'ll\b", _clause_before(phrase, scene))
+    )

@@ -1,0 +1,102 @@
+"""Distances in time: in two weeks, three days before a date, the Monday after one."""
+
+import re
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from dateutil.relativedelta import relativedelta
+from dateutil.rrule import weekdays
+
+from .pieces import Patterns, Piece, Scene, Unsure
+from .vocabulary import TH, UNIT, WEEKDAY, is_working_days, unit_length, weekday_number
+
+patterns = Patterns()
+
+_AMOUNT = (
+    r"(?:\d{1,4}(?:\.\d\d?)?(?: and a half)?|(?:a )?half(?: an?)?|(?:a )?quarter of an|(?:a )?couple(?: of)?"
+    r"|an?|another)"
+)
+_TERM = rf"(?:{_AMOUNT} ?{UNIT}(?: and a half)?|\d{{1,3}}(?:h\d\dm?|[mhdw]))"
+DURATION = rf"(?P<duration>{_TERM}(?:(?:,? and |,? ){_TERM}){{0,3}})"
+
+
+@dataclass(frozen=True)
+class Distance:
+    """Days and months keep the wall clock; seconds are elapsed time."""
+
+    calendar: relativedelta
+    working_days: int
+    seconds: int
+
+    def from_day(self, day: date) -> date:
+        day += self.calendar
+        step = timedelta(1 if self.working_days > 0 else -1)
+        weeks = max(0, abs(self.working_days) - 1) // 5
+        day += step * 7 * weeks
+        for _ in range(abs(self.working_days) - 5 * weeks):
+            day += step
+            while day.weekday() > 4:
+                day += step
+        return day
+
+
+def distance(words: str, sign: int = 1) -> Distance:
+    months = days = working_days = seconds = 0.0
+    words = re.sub(r"(?<=\d)h(\d\d)m?", r"h \1m", words)
+    for amount, unit, half in re.findall(rf"({_AMOUNT}) ?({UNIT}|(?<=\d)[mhdw])\b( and a half)?", words):
+        if amount[0].isdigit():
+            number = float(amount.split()[0]) + 0.5 * amount.endswith("half")
+        else:
+            number = next((n for w, n in (("half", 0.5), ("quarter", 0.25), ("couple", 2)) if w in amount), 1)
+        number += 0.5 * bool(half)
+        if is_working_days(unit):
+            working_days += number
+            continue
+        length = unit_length(unit)
+        months += number * (length.years * 12 + length.months)
+        days += number * length.days
+        seconds += number * (length.hours * 3600 + length.minutes * 60 + length.seconds)
+    calendar = relativedelta(months=sign * int(months), days=sign * int(days + months % 1 * 30 + 0.5))
+    if days < 1:
+        calendar, seconds = calendar - relativedelta(days=sign * int(days + 0.5)), seconds + days * 86400
+    return Distance(calendar, sign * int(working_days), sign * round(seconds))
+
+
+@patterns.reads(rf"the (?:1{TH} )?(?P<day>{WEEKDAY}) (?P<way>after|following|before)(?= (?!next\b))")
+def _weekday_beside(match: re.Match[str], scene: Scene) -> Piece:
+    sign = -1 if match["way"] == "before" else 1
+    weekday = weekdays[weekday_number(match["day"])]
+    return Piece("shift", Distance(relativedelta(days=sign, weekday=weekday(sign)), 0, 0))
+
+
+@patterns.reads(r"(?:the )?week (?:of|commencing|beginning|starting)(?= )")
+def _week_of(match: re.Match[str], scene: Scene) -> Piece:
+    return Piece("shift", distance(""), weak=True)
+
+
+@patterns.reads(
+    rf"(?:in|within|after) (?:about |around |another |the next )?{DURATION}(?:'?s?'? time| from now| or so)?",
+    rf"{DURATION} (?:from now|later|hence|(?P<back>ago|earlier))",
+    rf"^\+?{DURATION}$",
+)
+def _offset(match: re.Match[str], scene: Scene) -> Piece | None:
+    if scene.precedes(match.end(), r" (?:of|after|before|from)\b"):
+        return None
+    return Piece("offset", distance(match["duration"], -1 if match.groupdict().get("back") else 1))
+
+
+@patterns.reads(
+    rf"(?:in )?(?:{DURATION}|(?:the )?(?P<unit>day|week|month))"
+    r" (?:from|after|(?P<back>before|prior to|ahead of))(?= (?!now))",
+    r"(?:in )?(?P<duration>a (?:week|fortnight))(?: on)?(?= (?:today|tomorrow|\w+day)\b)",
+)
+def _shift(match: re.Match[str], scene: Scene) -> Piece:
+    words = match["duration"] or f"1 {match['unit']}"
+    return Piece("shift", distance(words, -1 if match.groupdict().get("back") else 1))
+
+
+@patterns.reads(
+    rf"in (?:a few|few|several|some|\d\d?(?:-| to | or )\d\d?) {UNIT}|some ?time soon|some ?day|one of these days"
+)
+def _vague(match: re.Match[str], scene: Scene) -> Piece:
+    raise Unsure(f"When is “{' '.join(scene.words.typed(*match.span()).split())}”?")
