@@ -96,7 +96,8 @@ def _shift(match: re.Match[str], scene: Scene) -> Piece:
 
 
 @patterns.reads(
-    rf"in (?:a few|few|several|some|\d\d?(?:-| to | or )\d\d?) {UNIT}|some ?time soon|some ?day|one of these days"
+    rf"in (?:a few|few|several|some|\d\d?(?:-| to | or )\d\d?) {UNIT}"
+    r"|some ?time soon|some ?day|one of these days"
 )
 def _vague(match: re.Match[str], scene: Scene) -> Piece:
     raise Unsure(f"When is “{' '.join(scene.words.typed(*match.span()).split())}”?")

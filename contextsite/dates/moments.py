@@ -92,8 +92,8 @@ def _at_clock(phrase: Phrase, scene: Scene, day: date | None, clock: Clock) -> d
     return on(day or today)
 
 
-def _rest_of_part(scene: Scene, part: str, usual: datetime) -> datetime:
-    if scene.now.hour >= {"morning": 12, "lunch": 14, "afternoon": 18}.get(part, 24):
+def _rest_of_part(scene: Scene, part: str | None, usual: datetime) -> datetime:
+    if scene.now.hour >= {"morning": 12, "lunch": 14, "afternoon": 18}.get(part or "", 24):
         return usual
     next_hour = time(scene.now.hour + 1) if scene.now.hour < 23 else END_OF_DAY
     return localize(datetime.combine(scene.today, next_hour), scene.zone)

@@ -40,9 +40,8 @@ def _instants(rule: Rule, start: datetime, after: datetime, zone: tzinfo) -> Ite
     # Python compares two times of one zone by the wall clock, so instants are compared in UTC.
     latest = after.astimezone(UTC)
     since = max(latest.date(), date(1, 1, 3)) - timedelta(2)
-    end = rule.until
-    if end and not isinstance(end, datetime):
-        end = datetime.combine(end, time.max)
+    until = rule.until
+    end = until if until is None or isinstance(until, datetime) else datetime.combine(until, time.max)
     try:
         for wall in islice(wall_times(rule, start, start.date() if rule.count else since), rule.count):
             if wall.date() < since:

@@ -47,7 +47,8 @@ def _next_working_day(match: re.Match[str], scene: Scene) -> Piece:
 
 @patterns.reads(
     r"(?:right |just )?now|asap|right away|immediately"
-    r"|at (?:present|(?:the|this) (?:moment|minute)|(?:the present|this) time(?! (?:tomorrow|next|on|yesterday)))"
+    r"|at (?:present|(?:the|this) (?:moment|minute)"
+    r"|(?:the present|this) time(?! (?:tomorrow|next|on|yesterday)))"
 )
 def _now(match: re.Match[str], scene: Scene) -> Piece:
     plain = match[0] in ("now", "immediately") and (

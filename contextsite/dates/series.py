@@ -35,6 +35,10 @@ def series_of(phrases: list[Phrase], scene: Scene) -> Series:
         rule = replace(
             rule, hours=tuple(sorted({clock.hour for clock in clocks})), minutes=(clocks[0].minute,)
         )
+    elif rule.freq == "HOURLY" and (clock := said.value("clock")) and clock.last_hour is not None:
+        last = clock.last_hour + 12 * (clock.last_hour < clocks[0].hour and clock.last_hour < 12)
+        hours = tuple(range(clocks[0].hour, min(last, 23) + 1, rule.interval or 1))
+        rule = replace(rule, freq="DAILY", interval=1, hours=hours, minutes=(clocks[0].minute,))
     since = day_of(start, scene) if start else None
     period = said.value("period")  # "every day next week"
     if period and said.kinds & DAY_KINDS == {"period"}:
@@ -52,16 +56,17 @@ def series_of(phrases: list[Phrase], scene: Scene) -> Series:
     rule = _checked(rule)
 
     zone = said.value("zone") or scene.zone
-    wall = _first(rule, replace(scene, zone=zone, now=scene.now.astimezone(zone)), since, clocks)
+    there = replace(scene, zone=zone, now=scene.now.astimezone(zone))
+    wall = _first(rule, there, since, clocks)
+    if rule.freq in ("MONTHLY", "YEARLY") and not since and wall.day != there.today.day:
+        rule = rule.anchored(there.today)  # "monthly", said on the 31st, stays on the 31st
     first = localize(wall, zone).astimezone(scene.zone)
     if zone is not scene.zone:
-        if len(clocks) > 1 or (first.date() != wall.date() and (rule.weekdays or rule.month_days)):
+        if rule.hours or (first.date() != wall.date() and (rule.weekdays or rule.month_days)):
             raise Unsure("Repeats keep your own time zone. Which day and time is that for you?")
     elif first.time() != wall.time() and rule.freq != "HOURLY" and not rule.hours:
         # The first one falls in a skipped hour, so it cannot carry the time for the rest.
         rule = replace(rule, hours=(wall.hour,), minutes=(wall.minute,))
-    if rule.freq in ("MONTHLY", "YEARLY") and not (since or rule.month_days or rule.weekdays):
-        rule = rule.anchored(scene.today) if wall.day != scene.today.day else rule  # keep a clamped 31st
 
     if end:
         period = end.value("period")
@@ -136,8 +141,8 @@ def _clocks(said: Phrase, scene: Scene) -> list[time]:
         if piece.kind == "repeat" and part:  # "every morning", "nightly"
             said += Phrase([Piece("part", (part[0], None))], [])
     part_name = (said.value("part") or (None,))[0]
-    clocks = [settle(clock, part_name) for clock in said.values("clock")] or [clock_of(said, scene)]
-    return sorted({clock.time for clock in clocks if clock})
+    clocks = [settle(clock, part_name) for clock in said.values("clock")]
+    return sorted({clock.time for clock in clocks or filter(None, [clock_of(said, scene)])})
 
 
 def _first(rule: Rule, scene: Scene, since: date | None, clocks: list[time]) -> datetime:

@@ -25,6 +25,7 @@ class Clock:
     settled: bool = True  # False if it could be before or after noon
     next_day: bool = False  # the midnight that ends a day
     spoken: bool = False  # a bare hour, as opposed to 9:00
+    last_hour: int | None = None  # where a range ends
 
 
 def _clock(hour: int, minute: int, second: int = 0, meridiem: str | None = None) -> time:
@@ -148,7 +149,14 @@ def _time_range(match: re.Match[str], scene: Scene) -> Piece | None:
     if not meridiem and match["closing"] and hour <= 12:
         meridiem = match["closing"] if hour % 12 <= last % 12 else {"am": "pm", "pm": "am"}[match["closing"]]
     settled = bool(meridiem) or not 1 <= hour <= 12 or match["hour"][0] == "0"
-    return Piece("clock", Clock(_clock(hour, int(match["minute"] or 0), 0, meridiem), settled))
+    return Piece(
+        "clock",
+        Clock(
+            _clock(hour, int(match["minute"] or 0), 0, meridiem),
+            settled,
+            last_hour=_clock(last % 24, 0, 0, match["closing"]).hour,
+        ),
+    )
 
 
 @patterns.reads(rf"(?<=at )\d\d?(?::\d\d)? or \d\d?(?::\d\d)?(?: ?[ap]m)?{CLAUSE_END}")

@@ -125,7 +125,11 @@ def test_a_daily_repeat_comes_once_on_every_day_of_a_year(name, clock):
         ("weekdays", "FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR", "every weekday"),
         ("every other Tuesday", "FREQ=WEEKLY;INTERVAL=2;BYDAY=TU", "every other Tuesday"),
         ("Mon, Wed & Fri", "FREQ=WEEKLY;BYDAY=MO,WE,FR", "every Monday, Wednesday and Friday"),
-        ("every weekday except Friday", "FREQ=WEEKLY;BYDAY=MO,TU,WE,TH", "every Monday, Tuesday, Wednesday and Thursday"),
+        (
+            "every weekday except Friday",
+            "FREQ=WEEKLY;BYDAY=MO,TU,WE,TH",
+            "every Monday, Tuesday, Wednesday and Thursday",
+        ),
         ("the last Friday of the month", "FREQ=MONTHLY;BYDAY=-1FR", "every month on the last Friday"),
         ("the 30th", "FREQ=MONTHLY;BYMONTHDAY=30", "every month on the 30th"),
         ("quarterly", "FREQ=MONTHLY;INTERVAL=3", "every 3 months"),
@@ -139,7 +143,7 @@ def test_a_daily_repeat_comes_once_on_every_day_of_a_year(name, clock):
             "every month on the first weekday",
         ),
     ],
-)  # fmt: skip
+)
 def test_parse_and_describe(text, repeat, words):
     now = datetime(2027, 6, 7, tzinfo=UTC)
     assert parse_repeat(text, now=now) == parse_repeat(repeat) == parse_repeat(words, now=now) == repeat

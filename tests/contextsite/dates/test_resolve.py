@@ -21,16 +21,24 @@ def local(text, **options):
 
 
 MEANINGS = {
-    "2027-06-08": ["tmrw", "Tues.", "TOMORROW!", "a day later", "the next business day", "Talk to Jan tomorrow"],
-    "2027-06-10": [
-        *("Thursday", "June 10th", "10 June", "the tenth of June", "Jun10", "6/10", "6-10-27", "2027-06-10"),
-        *("２０２７－０６－１０", "June\u00a010", "“June 10”", "\ufeffJune \u200b10", "in three days", "on the 10th"),
-        *("Thu 10 June", "June 10–12", "in 3 business days", "the day before Friday", "10 juin 2027"),
+    "2027-06-08": [
+        "tmrw", "Tues.", "TOMORROW!", "a day later", "the next business day", "Talk to Jan tomorrow",
     ],
-    "2027-06-11": ["this Friday", "end of the week", "EOW", "next Friday the 11th", "Meet April on Friday"],
+    "2027-06-10": [
+        "Thursday", "June 10th", "10 June", "the tenth of June", "Jun10", "6/10", "6-10-27",
+        "2027-06-10", "２０２７－０６－１０", "June\u00a010", "“June 10”", "\ufeffJune \u200b10",
+        "in three days", "on the 10th", "Thu 10 June", "June 10–12", "in 3 business days",
+        "the day before Friday", "10 juin 2027",
+    ],
+    "2027-06-11": [
+        "this Friday", "end of the week", "EOW", "next Friday the 11th", "Meet April on Friday",
+    ],
     "2027-06-12": ["this weekend", "on Sat", "2 days after 6/10"],
     "2027-06-14": ["Monday", "next week", "in a week", "not Friday, Monday", "in 5 working days"],
-    "2027-06-18": ["next Friday", "a week from Friday", "Friday next week", "met Ana yesterday, follow up next Friday"],
+    "2027-06-18": [
+        "next Friday", "a week from Friday", "Friday next week",
+        "met Ana yesterday, follow up next Friday",
+    ],
     "2027-06-21": ["in 2 weeks", "two Mondays from now", "Monday 21", "the week after next"],
     "2027-06-25": ["the last Friday of the month", "the Friday before June 30"],
     "2027-06-30": ["end of month", "EOM", "end of Q2"],
@@ -40,8 +48,12 @@ MEANINGS = {
     "2028-02-29": ["29 February", "29 Feb 28", "Feb 29 of next year"],
     "2029-09-07": ["in 2 years and 3 months", "seventh of September twenty twenty nine"],
     "2027-06-07 14:30": ["in half an hour", "in 30m", "half past two"],
-    "2027-06-07 16:30": ["in 2 hours and 30 minutes", "in two and a half hours", "in 2h30", "at four thirty"],
-    "2027-06-07 15:00": ["3pm", "at 3", "3 P.M.", "this afternoon", "Monday 3pm", "met Ana yesterday, call at 3pm"],
+    "2027-06-07 16:30": [
+        "in 2 hours and 30 minutes", "in two and a half hours", "in 2h30", "at four thirty",
+    ],
+    "2027-06-07 15:00": [
+        "3pm", "at 3", "3 P.M.", "this afternoon", "Monday 3pm", "met Ana yesterday, call at 3pm",
+    ],
     "2027-06-07 17:00": ["EOD", "by close of business"],
     "2027-06-07 18:00": ["3pm PT", "22:00 UTC", "23:00 Europe/London"],
     "2027-06-07 20:00": ["tonight", "at 8", "today at 8:00"],
@@ -49,8 +61,9 @@ MEANINGS = {
     "2027-06-08 09:00": ["9am", "9:00", "tomorrow morning", "first thing tomorrow", "3pm (CET) tomorrow"],
     "2027-06-08 14:00": ["this time tomorrow", "Tomorrow call Ana at 2pm", "from 2 to 3pm tomorrow"],
     "2027-06-10 10:00": [
-        *("2027-06-10T10:00", "2027-06-10T14:00:00Z", "2027-06-10 16:00:00+02:00", "2027-06-10T14:00:00.000Z"),
-        *("2027-06-10 10:00-11:00", "Thu, 10 Jun 2027 16:00:00 +0200", "Thu Jun 10 10:00:00 2027", "June 10 10 am"),
+        "2027-06-10T10:00", "2027-06-10T14:00:00Z", "2027-06-10 16:00:00+02:00",
+        "2027-06-10T14:00:00.000Z", "2027-06-10 10:00-11:00", "Thu, 10 Jun 2027 16:00:00 +0200",
+        "Thu Jun 10 10:00:00 2027", "June 10 10 am",
     ],
     "2027-06-11 15:30": ["Fri. 15h30", "Friday 3.30pm", "3:30 on Friday", "Friday, 3:30-4pm"],
     "2027-06-12 00:00": ["Friday at midnight"],
@@ -197,6 +210,7 @@ def test_without_dates(text, title):
         ("every Monday in July", "FREQ=WEEKLY;BYDAY=MO;UNTIL=20270731", "2027-07-05"),
         ("every Tuesday for 2 weeks", "FREQ=WEEKLY;BYDAY=TU;UNTIL=20270621", "2027-06-08"),
         ("every day at 9am and 5pm", "FREQ=DAILY;BYHOUR=9,17;BYMINUTE=0", "2027-06-07 17:00"),
+        ("every 4 hours from 9am to 5pm", "FREQ=DAILY;BYHOUR=9,13,17;BYMINUTE=0", "2027-06-07 17:00"),
         ("every 2 hours, 3 times", "FREQ=HOURLY;INTERVAL=2;COUNT=3", "2027-06-07 16:00"),
     ],
 )
@@ -230,10 +244,10 @@ def test_the_length_limit():
 
 
 WORDS = (
-    "every other last next the of at on in by to from until starting for after before except and a half 0 1 2 12 "
-    "29 31 99 9999 0001 1st 5th 31st Feb May Friday Mondays weekday day days hour hours month week year years "
-    "daily monthly yearly times pm 3:30 24:00 2/29 9999-12-31T23:59Z tonight morning noon EOD end now ago UTC "
-    "UTC+99 PT Europe/Nowhere Easter Q4 not remind me tomorrow quarter past , . - ( ) 's"
+    "every other last next the of at on in by to from until starting for after before except and a half 0 "
+    "1 2 12 29 31 99 9999 0001 1st 5th 31st Feb May Friday Mondays weekday day days hour hours month week "
+    "year years daily monthly yearly times pm 3:30 24:00 2/29 9999-12-31T23:59Z tonight morning noon EOD "
+    "end now ago UTC UTC+99 PT Europe/Nowhere Easter Q4 not remind me tomorrow quarter past , . - ( ) 's "
 )
 
 
