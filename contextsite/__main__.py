@@ -1,0 +1,3 @@
+from contextsite.cli import main
+
+main()

@@ -1,0 +1,92 @@
+"""Receipts, made from what was saved and never from what a model says that it saved."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Count, F, Window
+from django.db.models.functions import RowNumber
+
+from contextsite import text
+from contextsite.changes.models import Change, Filing
+from contextsite.changes.trackers import trackers
+
+MOST_LINES = 25
+_VERBS = {"created": "Added", "updated": "Updated", "deleted": "Deleted"}
+
+
+@dataclass(frozen=True)
+class Line:
+    kind: str
+    id: str
+    action: str
+    title: str
+    detail: str
+    untrusted: bool
+
+    @classmethod
+    def of(cls, change: Change) -> "Line":
+        marked = bool((change.after or change.before or {}).get("untrusted"))
+        return cls(change.kind, change.object_id, change.action, change.title, change.detail, marked)
+
+    @property
+    def verb(self) -> str:
+        tracker = trackers.get(self.kind)
+        return f"{_VERBS[self.action]} {tracker.label if tracker else self.kind}"
+
+    @property
+    def url(self) -> str:
+        return trackers[self.kind].url(self.id) if self.action != "deleted" and self.kind in trackers else ""
+
+    @property
+    def markdown(self) -> str:
+        detail = f" ({text.inline(self.detail)})" if self.detail else ""
+        return f"{self.verb}: {text.link(self.title, self.url)}{detail}"
+
+
+@dataclass(frozen=True)
+class Receipt:
+    filing: Filing
+    lines: tuple[Line, ...]
+    more: int = 0
+
+    @classmethod
+    def of(cls, filing: Filing) -> "Receipt":
+        shown = filing.changes.filter(incidental=False)
+        lines = tuple(map(Line.of, shown[:MOST_LINES]))
+        return cls(filing, lines, shown.count() - MOST_LINES if len(lines) == MOST_LINES else 0)
+
+    @property
+    def markdown(self) -> str:
+        rest = [f"- and {self.more:,} more"] if self.more else []
+        return "\n".join([*(f"- {line.markdown}" for line in self.lines), *rest])
+
+    def items(self) -> list[dict[str, Any]]:
+        """For REST and tools. `change` is the id that undo takes."""
+        return [
+            {
+                "kind": line.kind,
+                "id": int(line.id) if line.id.isdecimal() else line.id,
+                "action": line.action,
+                "title": line.title,
+                "detail": line.detail,
+                "url": line.url,
+                "change": str(self.filing.pk),
+            }
+            for line in self.lines
+        ]
+
+
+def receipts_of(filings: Iterable[Filing]) -> list[Receipt]:
+    """Many receipts in a fixed number of queries, however large a filing is."""
+
+    filings = list(filings)
+    shown = Change.objects.filter(filing__in=filings, incidental=False)
+    place = Window(RowNumber(), partition_by=F("filing_id"), order_by="id")
+    first = list(shown.annotate(place=place).filter(place__lte=MOST_LINES).values_list("id", flat=True))
+    totals = Counter(dict(shown.order_by().values_list("filing_id").annotate(Count("id"))))
+    lines: dict[Any, list[Line]] = {filing.pk: [] for filing in filings}
+    for change in Change.objects.filter(id__in=first):
+        lines[change.filing_id].append(Line.of(change))
+    return [Receipt(f, tuple(lines[f.pk]), totals[f.pk] - len(lines[f.pk])) for f in filings]

@@ -1,0 +1,53 @@
+"""How the change log reads and restores each kind of record. Apps register theirs in tracking.py."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+State = dict[str, Any]
+
+
+class Tracker(ABC):
+    """Ids are strings. A state is plain JSON, and holds `untrusted` if the record can be marked."""
+
+    kind: str
+    label: str
+    # Changing only these counts as filing, not altering, and brings in nobody's text.
+    routine_fields: frozenset[str] = frozenset()
+
+    @abstractmethod
+    def snapshots(self, ids: Sequence[str]) -> dict[str, State]:
+        """The state of each of these that exists."""
+
+    @abstractmethod
+    def describe(self, state: State) -> tuple[str, str]:
+        """A title and a detail for the receipt."""
+
+    @abstractmethod
+    def url(self, object_id: str) -> str: ...
+
+    @abstractmethod
+    def remove(self, ids: Sequence[str]) -> None: ...
+
+    @abstractmethod
+    def restore(self, object_id: str, state: State) -> None: ...
+
+    @abstractmethod
+    def set_mark(self, ids: Sequence[str], untrusted: bool) -> None: ...
+
+    def release(self, ids: Sequence[str]) -> None:  # noqa: B027
+        """Before any record is restored: let go of unique values that another may need back."""
+
+    def relink(self, object_id: str, state: State) -> None:  # noqa: B027
+        """After every record is restored: put its links back."""
+
+    def referrers(self, ids: Sequence[str]) -> list[tuple[str, str, str]]:
+        """Records that link to these, as (id linked to, their kind, their id)."""
+        return []
+
+
+trackers: dict[str, Tracker] = {}
+
+
+def register(tracker: Tracker) -> None:
+    trackers[tracker.kind] = tracker

@@ -1,0 +1,72 @@
+"""What differs between SQLite and PostgreSQL, and working with either from threads."""
+
+import contextvars
+import threading
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from typing import TypeVar
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection, connections
+from django.db.migrations.executor import MigrationExecutor
+from django.dispatch import Signal
+from filelock import FileLock
+
+T = TypeVar("T")
+
+# Sent when a database that already holds data is about to be migrated.
+before_upgrade = Signal()
+
+
+def lock(name: str) -> None:
+    """Take turns with other holders of `name` until this transaction ends. SQLite's writers always do."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [zlib.crc32(name.encode())])
+
+
+def release() -> None:
+    """Give a pooled connection back before a long wait. The next query takes another."""
+    if connection.vendor == "postgresql" and not connection.in_atomic_block:
+        connection.close()
+
+
+def in_thread(work: Callable[[], T]) -> "Future[T]":
+    """Start `work` on a thread that cleans up after itself and that nobody has to wait for."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            try:
+                result = work()
+            finally:
+                connections.close_all()
+        except BaseException as error:
+            future.set_exception(error)
+        else:
+            future.set_result(result)
+
+    future.set_running_or_notify_cancel()
+    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
+    return future
+
+
+def chunks(items: Sequence[T], size: int = 900) -> Iterator[Sequence[T]]:
+    """Slices small enough for an IN clause on any SQLite."""
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def migrate() -> None:
+    """Bring the database up to date. Every command that a new user may run first calls this."""
+    if connection.vendor == "postgresql":
+        # The pool would hide the reason for a failure behind ten seconds of waiting.
+        with connection.wrap_database_errors:
+            connection.Database.connect(**connection.get_connection_params()).close()  # type: ignore[attr-defined]
+    with FileLock(settings.CONTEXT_HOME / "migrate.lock"):
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            if executor.loader.applied_migrations:
+                before_upgrade.send(None)
+            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)

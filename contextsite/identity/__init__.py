@@ -1,0 +1,1 @@
+"""Who is calling. Every door resolves to a `Caller` before anything else runs."""

@@ -1,0 +1,88 @@
+"""Bearer tokens."""
+
+from collections.abc import Callable
+from datetime import timedelta
+
+from django.utils import timezone
+
+from contextsite import text, vault
+from contextsite.errors import Forbidden, Invalid, NotFound
+from contextsite.identity import accounts
+from contextsite.identity.caller import Caller
+from contextsite.identity.models import Account, Token
+from contextsite.registry import Registry
+
+PREFIX = "ctx_"
+MAX_PER_GUEST = 20
+_USE_PRECISION = timedelta(minutes=5)
+
+# Other kinds of bearer token, such as OAuth's. Each takes the secret and the door.
+other_kinds: Registry[Callable[[str, str], Caller | None]] = Registry()
+
+
+def create(
+    caller: Caller,
+    account: Account,
+    name: str,
+    *,
+    trusted: bool = False,
+    read_only: bool = False,
+    can_approve: bool = False,
+) -> tuple[Token, str]:
+    """The token and its secret, which cannot be shown again. A guest can make their own."""
+    if not (caller.is_guest and caller.account_id == account.pk):
+        caller.require_owner()
+    elif account.tokens.filter(revoked_at=None).count() >= MAX_PER_GUEST:
+        raise Forbidden(f"You have {MAX_PER_GUEST} tokens already. Revoke one first.")
+    name = text.one_line(name)
+    if not 0 < len(name) <= 100:
+        raise Invalid("Give the token a name of up to 100 characters.", field="name")
+    if can_approve and (read_only or not trusted or not account.is_owner):
+        raise Invalid("Only a trusted owner's token that can write may approve.", field="approve")
+    secret = vault.new_secret(PREFIX)
+    traits = {"trusted": trusted, "read_only": read_only, "can_approve": can_approve}
+    return Token.objects.create(account=account, name=name, digest=vault.digest(secret), **traits), secret
+
+
+def _access(caller: Caller, token_id: int) -> Token:
+    tokens = Token.objects.filter(pk=token_id)
+    if caller.is_guest:
+        tokens = tokens.filter(account_id=caller.require_account())
+    else:
+        caller.require_owner()
+    if token := tokens.first():
+        return token
+    raise NotFound("No such token.")
+
+
+def revoke(caller: Caller, token_id: int) -> None:
+    Token.objects.filter(pk=_access(caller, token_id).pk, revoked_at=None).update(revoked_at=timezone.now())
+
+
+def set_trust(caller: Caller, token_id: int, trusted: bool) -> None:
+    caller.require_owner()
+    token = _access(caller, token_id)
+    Token.objects.filter(pk=token.pk).update(trusted=trusted, can_approve=token.can_approve and trusted)
+
+
+def resolve(secret: str, door: str) -> Caller | None:
+    if not secret.startswith(PREFIX):
+        return next(filter(None, (kind(secret, door) for kind in other_kinds)), None)
+    try:
+        token = Token.objects.select_related("account").get(digest=vault.digest(secret))
+    except Token.DoesNotExist:
+        return None
+    if token.revoked_at or not token.account.is_active:
+        return None
+    now = timezone.now()
+    if token.last_used_at is None or now - token.last_used_at > _USE_PRECISION:
+        Token.objects.filter(pk=token.pk).update(last_used_at=now)
+    return accounts.caller_for(
+        token.account,
+        door,
+        trusted=token.trusted,
+        read_only=token.read_only,
+        can_approve=token.can_approve,
+        token_id=token.pk,
+        token_name=token.name,
+    )

@@ -1,0 +1,1 @@
+"""Work that must happen: durable jobs, sweeps, notifications and live events."""

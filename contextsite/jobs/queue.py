@@ -1,0 +1,90 @@
+"""Declaring and adding jobs. The row is the truth; the broker only gets a nudge."""
+
+import logging
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from queue import SimpleQueue
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from contextsite.errors import NotFound
+from contextsite.identity.caller import Caller
+from contextsite.jobs.models import Job
+
+logger = logging.getLogger(__name__)
+kinds: dict[str, "JobKind"] = {}
+
+
+@dataclass(frozen=True)
+class JobKind:
+    name: str
+    handler: Callable[..., object]
+    max_attempts: int
+
+    def enqueue(self, *, key: str | None = None, at: datetime | None = None, **payload: Any) -> Job:
+        """Call it inside the transaction that causes the work. A second job with the same `key` is not added."""
+        fields = {"kind": self.name, "payload": payload, "due_at": at or timezone.now()}
+        if key is None:
+            row, created = Job.objects.create(**fields), True
+        else:
+            row, created = Job.objects.get_or_create(key=f"{self.name}:{key}", defaults=fields)
+        if created and row.due_at <= timezone.now():
+            transaction.on_commit(lambda: nudge(row.pk))
+        return row
+
+
+def job(name: str, *, max_attempts: int = 12) -> Callable[[Callable[..., object]], JobKind]:
+    """Declare a job. The handler takes the payload as keywords and may run twice, so it must be safe to.
+
+    Raising retries it with backoff, except for a `ContextError` that no retry can cure.
+    The name is stored in rows: never change it.
+    """
+
+    def declare(handler: Callable[..., object]) -> JobKind:
+        kinds[name] = JobKind(name, handler, max_attempts)
+        return kinds[name]
+
+    return declare
+
+
+def retry(caller: Caller, job_id: int) -> None:
+    caller.require_owner()
+    failed = Job.objects.filter(pk=job_id, status=Job.Status.FAILED)
+    if not failed.update(status=Job.Status.WAITING, attempts=0, due_at=timezone.now(), finished_at=None):
+        raise NotFound("That job is not among the failed ones.")
+    nudge(job_id)
+
+
+_nudges: SimpleQueue[Callable[[], object]] = SimpleQueue()
+_nudger_started = threading.Lock()
+
+
+def in_background(send: Callable[[], object]) -> None:
+    """Send a nudge from another thread, so that a slow or dead broker delays no request."""
+    _nudges.put(send)
+    if _nudger_started.acquire(blocking=False):
+        threading.Thread(target=_send_nudges, name="nudger", daemon=True).start()
+
+
+def _send_nudges() -> None:
+    while True:
+        send = _nudges.get()
+        try:
+            send()
+        except Exception as error:
+            logger.warning("A nudge was lost (%s); the next sweep makes up for it.", type(error).__name__)
+            while not _nudges.empty():
+                _nudges.get()
+
+
+def nudge(job_id: int) -> None:
+    def send() -> None:
+        from contextsite.celery import app
+
+        app.send_task("run_job", [job_id], expires=60, ignore_result=True)
+
+    in_background(send)

@@ -1,0 +1,51 @@
+"""Logs are JSON lines with a request id. They name what happened, never what anyone wrote."""
+
+import json
+import logging
+import os
+import traceback
+from contextvars import ContextVar
+from datetime import UTC, datetime
+from typing import Any
+
+from contextsite.errors import BadSetting
+
+request_id: ContextVar[str] = ContextVar("request_id", default="")
+
+LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR")
+_OURS = ("contextsite", "sources", "inbox", "skills", "scheduling")
+
+
+class JsonFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        ours = record.name.partition(".")[0] in _OURS
+        line: dict[str, Any] = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            # Libraries put paths, payloads and tokens into their arguments, so only their template is kept.
+            "message": record.getMessage() if ours else str(record.msg).partition("\n")[0][:200],
+            **getattr(record, "fields", {}),
+        }
+        if current := request_id.get():
+            line["request_id"] = current
+        if record.exc_info and record.exc_info[0]:
+            # An exception's text often quotes the data that caused it; its type and place do not.
+            line["error"] = record.exc_info[0].__name__
+            frames = traceback.extract_tb(record.exc_info[2])[-12:]
+            line["stack"] = [f"{frame.filename}:{frame.lineno} {frame.name}" for frame in frames]
+        return json.dumps(line, default=str)
+
+
+def config() -> dict[str, Any]:
+    level = os.environ.get("CONTEXT_LOG_LEVEL", "").strip().upper() or "WARNING"
+    if level not in LEVELS:
+        raise BadSetting(f"CONTEXT_LOG_LEVEL must be one of {', '.join(LEVELS)}.")
+    return {
+        "version": 1,
+        "disable_existing_loggers": False,
+        "formatters": {"json": {"()": JsonFormatter}},
+        "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+        "root": {"handlers": ["stderr"], "level": "ERROR"},
+        "loggers": {"django": {"handlers": [], "level": "ERROR"}, **{name: {"level": level} for name in _OURS}},
+    }

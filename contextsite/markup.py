@@ -1,0 +1,35 @@
+"""Markdown to HTML that can load nothing and run nothing."""
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING
+
+from django.utils.safestring import SafeString, mark_safe
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+_SAFE_LINK = re.compile(r"https?://|mailto:|#|/(?![/\\])", re.IGNORECASE)
+
+
+@cache
+def parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    # No images: fetching one would tell its host whatever the address holds.
+    return MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"]).disable("image")
+
+
+def to_html(markdown: str, *, links: bool = True) -> SafeString:
+    import nh3
+
+    def keep(tag: str, attribute: str, value: str) -> str | None:
+        return value if attribute != "href" or (links and _SAFE_LINK.match(value)) else None
+
+    html = parser().render(markdown)
+    return mark_safe(nh3.clean(html, attributes={"a": {"href"}, "ol": {"start"}}, attribute_filter=keep))
+
+
+def link_targets(markdown: str) -> list[str]:
+    tokens = (child for token in parser().parse(markdown) for child in token.children or ())
+    return [str(token.attrs["href"]) for token in tokens if token.type == "link_open"]

@@ -1,0 +1,97 @@
+"""Keeps the web server, the worker and beat running. It never loads Django, so it stays small."""
+
+import http.client
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from dataclasses import dataclass
+
+STOP_SECONDS = 8
+STEADY_SECONDS = 5
+LONGEST_PAUSE = 15
+
+
+@dataclass
+class Child:
+    name: str
+    arguments: tuple[str, ...] = ()
+    process: "subprocess.Popen[bytes] | None" = None
+    start_at: float = 0
+    pause: float = 0
+
+    def keep_running(self) -> None:
+        now = time.monotonic()
+        if self.process and self.process.poll() is not None:
+            # One that dies as it starts is retried ever more slowly; one that ran for a while, at once.
+            steady = now - self.start_at > STEADY_SECONDS
+            self.pause = 0 if steady else min(self.pause * 2 or 0.25, LONGEST_PAUSE)
+            _say(f"The {self.name} process ended (status {self.process.returncode}); starting it again.")
+            if self.process.stdin:
+                self.process.stdin.close()
+            self.process, self.start_at = None, now + self.pause
+        if self.process is None and now >= self.start_at:
+            self.start_at = now
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", f"contextsite.process.{self.name}", *self.arguments],
+                stdin=subprocess.PIPE,
+                env={**os.environ, "CONTEXT_SUPERVISED": "1"},
+            )
+
+
+def _say(line: str) -> None:
+    print(line, flush=True)
+
+
+def _is_ready(host: str, port: str) -> bool:
+    connection = http.client.HTTPConnection({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), int(port), timeout=2)
+    try:
+        connection.request("GET", "/healthz")
+        return connection.getresponse().status == 200
+    except (OSError, http.client.HTTPException):
+        return False
+    finally:
+        connection.close()
+
+
+def _stop(children: list[Child]) -> None:
+    running = [child.process for child in children if child.process]
+    for process in running:
+        process.terminate()
+    deadline = time.monotonic() + STOP_SECONDS
+    for process in running:
+        try:
+            process.wait(max(deadline - time.monotonic(), 0))
+        except subprocess.TimeoutExpired:
+            process.kill()  # Whatever it was doing is a row, and is picked up at the next start.
+            process.wait()
+
+
+def supervise(host: str, port: str) -> None:
+    # The greeting holds the sign-in link, so it comes by the environment, which other users cannot list.
+    greeting = os.environ.pop("CONTEXT_GREETING", "Context is running.")
+    stopping = threading.Event()
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and not (name == "SIGHUP" and signal.getsignal(signal.SIGHUP) == signal.SIG_IGN):
+            signal.signal(getattr(signal, name), lambda *_: stopping.set())
+    children = [Child("web", ("--host", host, "--port", port))]
+    try:
+        while not stopping.is_set():
+            for child in children:
+                child.keep_running()
+            if greeting and _is_ready(host, port):
+                _say(greeting)
+                greeting = ""
+                # They start second so that the web server does not compete with them for a small machine.
+                children += [Child("worker"), Child("beat")]
+                continue
+            stopping.wait(0.05 if greeting else 0.25)
+    finally:
+        _stop(children)
+    _say("Context has stopped.")
+
+
+if __name__ == "__main__":
+    supervise(*sys.argv[1:3])

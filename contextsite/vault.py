@@ -1,0 +1,41 @@
+"""Secrets at rest: encrypted when we must use them again, hashed when we need only recognise them."""
+
+import base64
+import hashlib
+import secrets
+from typing import TYPE_CHECKING
+
+from django.conf import settings
+
+from contextsite.errors import BadSetting
+
+if TYPE_CHECKING:
+    from cryptography.fernet import Fernet
+
+
+def _fernet() -> "Fernet":
+    from cryptography.fernet import Fernet
+
+    return Fernet(base64.urlsafe_b64encode(hashlib.sha256(f"vault:{settings.SECRET_KEY}".encode()).digest()))
+
+
+def encrypt(secret: str) -> str:
+    return _fernet().encrypt(secret.encode()).decode()
+
+
+def decrypt(stored: str) -> str:
+    from cryptography.fernet import InvalidToken
+
+    try:
+        return _fernet().decrypt(stored.encode()).decode()
+    except InvalidToken:
+        raise BadSetting("A stored secret was made under another secret key. Enter it again.") from None
+
+
+def new_secret(prefix: str = "") -> str:
+    return prefix + secrets.token_urlsafe(32)
+
+
+def digest(secret: str) -> str:
+    """Our secrets are 256 random bits, so a fast hash is enough."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
