@@ -53,9 +53,7 @@ def main() -> int:
 
     for outcome in ("right", "wrong", "unanswered"):
         print(f"{outcome:<11}{tally[outcome]:>4} of {len(cases)}  {tally[outcome] / len(cases):6.1%}")
-    print(
-        f"median {statistics.median(seconds) * 1000:.2f} ms a sentence; first call {seconds[0] * 1000:.0f} ms"
-    )
+    print(f"median {statistics.median(seconds) * 1000:.2f} ms a sentence; first call {seconds[0] * 1000:.0f} ms")
     met = tally["right"] >= LEAST_RIGHT * len(cases) and tally["wrong"] <= MOST_WRONG * len(cases)
     print(f"target of {LEAST_RIGHT:.0%} right and {MOST_WRONG:.0%} wrong: {'met' if met else 'missed'}")
     return 0 if met else 1

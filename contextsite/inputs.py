@@ -4,7 +4,15 @@ import json
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from contextsite import text
 from contextsite.errors import Invalid
@@ -66,7 +74,10 @@ Title = Annotated[str, Field(min_length=1, max_length=300), OneLine]
 Words = Annotated[str, Field(min_length=1, max_length=20_000), Cleaned]
 Body = Annotated[str, Field(max_length=100_000), Cleaned]
 Tags = Annotated[
-    list[Annotated[str, Field(max_length=60), OneLine]], Field(max_length=30), CommaListed, AfterValidator(_tidy_tags)
+    list[Annotated[str, Field(max_length=60), OneLine]],
+    Field(max_length=30),
+    CommaListed,
+    AfterValidator(_tidy_tags),
 ]
 
 

@@ -47,5 +47,8 @@ def config() -> dict[str, Any]:
         "formatters": {"json": {"()": JsonFormatter}},
         "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
         "root": {"handlers": ["stderr"], "level": "ERROR"},
-        "loggers": {"django": {"handlers": [], "level": "ERROR"}, **{name: {"level": level} for name in _OURS}},
+        "loggers": {
+            "django": {"handlers": [], "level": "ERROR"},
+            **{name: {"level": level} for name in _OURS},
+        },
     }

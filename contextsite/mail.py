@@ -49,11 +49,14 @@ def send(to: str, subject: str, markdown: str) -> None:
     """Send Markdown as text and as HTML. Links in it must be absolute."""
     subject = text.shorten(subject, 150)
     message = EmailMultiAlternatives(subject, markdown, sender(), [to], headers={"Auto-Submitted": "auto-generated"})
-    message.attach_alternative(render_to_string("mail/message.html", {"subject": subject, "body": markdown}), "text/html")
+    message.attach_alternative(
+        render_to_string("mail/message.html", {"subject": subject, "body": markdown}), "text/html"
+    )
     try:
         message.send()
     except (smtplib.SMTPException, OSError, ValueError) as error:
         refused = isinstance(error, smtplib.SMTPRecipientsRefused | smtplib.SMTPAuthenticationError | ValueError)
         raise Unavailable(
-            f"The mail server did not take the message ({type(error).__name__}). Check EMAIL_URL.", retry=not refused
+            f"The mail server did not take the message ({type(error).__name__}). Check EMAIL_URL.",
+            retry=not refused,
         ) from None

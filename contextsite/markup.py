@@ -33,3 +33,9 @@ def to_html(markdown: str, *, links: bool = True) -> SafeString:
 def link_targets(markdown: str) -> list[str]:
     tokens = (child for token in parser().parse(markdown) for child in token.children or ())
     return [str(token.attrs["href"]) for token in tokens if token.type == "link_open"]
+
+
+def for_terminal(markdown: str) -> str:
+    """Drop the escapes and the dashboard's own links, which mean nothing there."""
+    plain = re.sub(r"(?<!\\)\[((?:\\.|[^\]\\])*)\]\(/[^)]*\)", r"\1", markdown)
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", re.sub(r"\\([^\w\s]|_)", r"\1", plain))

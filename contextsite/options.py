@@ -4,7 +4,11 @@ from contextsite.config import Option
 OWNER_NAME = Option("OWNER_NAME", "Your name", str, help="Guests see it on your guest page.")
 OWNER_TIMEZONE = Option("OWNER_TIMEZONE", "Time zone", parsers.zone, default="UTC")
 OWNER_DATE_ORDER = Option(
-    "OWNER_DATE_ORDER", "Date order", str, default="MDY", choices={"MDY": "3/4 is March 4", "DMY": "3/4 is 3 April"}
+    "OWNER_DATE_ORDER",
+    "Date order",
+    str,
+    default="MDY",
+    choices={"MDY": "3/4 is March 4", "DMY": "3/4 is 3 April"},
 )
 OWNER_DEFAULT_HOUR = Option(
     "OWNER_DEFAULT_HOUR",

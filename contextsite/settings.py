@@ -153,6 +153,7 @@ _https = CONTEXT_URL.startswith("https:")
 _hosts = (urlsplit(CONTEXT_URL).hostname, environment.read("CONTEXT_BIND_HOST"), "::1")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", *(f"[{host}]" if ":" in host else host for host in _hosts if host)]
 CSRF_TRUSTED_ORIGINS = [CONTEXT_URL] if CONTEXT_URL else []
+CSRF_FAILURE_VIEW = "contextsite.web.views.stale_form"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _https
 SECURE_SSL_HOST = urlsplit(CONTEXT_URL).netloc or None
 SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
@@ -188,7 +189,9 @@ SOCIALACCOUNT_PROVIDERS: dict[str, dict[str, Any]] = {
 }
 if _google := environment.read("GOOGLE_API_URL").rstrip("/"):
     SOCIALACCOUNT_PROVIDERS["google"].update(
-        AUTHORIZE_URL=f"{_google}/auth", ACCESS_TOKEN_URL=f"{_google}/token", IDENTITY_URL=f"{_google}/userinfo"
+        AUTHORIZE_URL=f"{_google}/auth",
+        ACCESS_TOKEN_URL=f"{_google}/token",
+        IDENTITY_URL=f"{_google}/userinfo",
     )
 
 REST_FRAMEWORK = {

@@ -56,3 +56,10 @@ def urls_in(text: str) -> list[str]:
 
 def plural(count: int, noun: str, nouns: str = "") -> str:
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def shown(value: object) -> str:
+    """A stored JSON value, for people."""
+    if isinstance(value, dict):
+        return "; ".join(f"{name}: {shown(item)}" for name, item in value.items() if item not in (None, ""))
+    return ", ".join(map(shown, value)) if isinstance(value, list) else "" if value is None else str(value)

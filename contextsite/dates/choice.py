@@ -83,9 +83,7 @@ def choose(phrases: list[Phrase], scene: Scene) -> tuple[date | datetime, Phrase
     preferred = [(when, phrase) for when, phrase in found if side(when) >= 0] or found
     # "Met Ana today, follow up on Friday": the past tense shows that today is not the one to come.
     if scene.prefer == "future":
-        preferred = [
-            item for item in preferred if side(item[0]) or not _reported(item[1], scene)
-        ] or preferred
+        preferred = [item for item in preferred if side(item[0]) or not _reported(item[1], scene)] or preferred
     else:
         preferred = [item for item in preferred if not _planned(item[1], scene)] or preferred
     when, phrase = preferred[0]
@@ -101,12 +99,8 @@ def _clause_before(phrase: Phrase, scene: Scene) -> str:
 
 
 def _reported(phrase: Phrase, scene: Scene) -> bool:
-    return bool(
-        re.search(r"\b(?:met|spoke|saw|had|was|were|sent|got|\w{2,}[^e]ed)\b", _clause_before(phrase, scene))
-    )
+    return bool(re.search(r"\b(?:met|spoke|saw|had|was|were|sent|got|\w{2,}[^e]ed)\b", _clause_before(phrase, scene)))
 
 
 def _planned(phrase: Phrase, scene: Scene) -> bool:
-    return bool(
-        re.search(r"\b(?:will|follow[ -]up|due|remind|need to)\b|'ll\b", _clause_before(phrase, scene))
-    )
+    return bool(re.search(r"\b(?:will|follow[ -]up|due|remind|need to)\b|'ll\b", _clause_before(phrase, scene)))

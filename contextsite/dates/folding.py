@@ -22,9 +22,7 @@ _ONES = "one|two|three|four|five|six|seven|eight|nine"
 _TEENS = "ten|eleven|twelve|thirteen|fourteen|fifteen|sixteen|seventeen|eighteen|nineteen"
 _TENS = "twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety"
 _FIRSTS = "first|second|third|fourth|fifth|sixth|seventh|eighth|ninth"
-_TEENTHS = (
-    "tenth|eleventh|twelfth|thirteenth|fourteenth|fifteenth|sixteenth|seventeenth|eighteenth|nineteenth"
-)
+_TEENTHS = "tenth|eleventh|twelfth|thirteenth|fourteenth|fifteenth|sixteenth|seventeenth|eighteenth|nineteenth"
 _ORDINALS = {word: n for n, word in enumerate(f"{_FIRSTS}|{_TEENTHS}|twentieth".split("|"), 1)}
 _ORDINALS["thirtieth"] = 30
 _VALUES = {

@@ -50,9 +50,7 @@ _HOLIDAYS: dict[str, Callable[[int], date]] = {
 
 @patterns.reads(rf"(?:(?:the )?(?P<which>{'|'.join(DIRECTIONS)}) )?(?P<name>{'|'.join(_HOLIDAYS)}){YEAR}")
 def _holiday(match: re.Match[str], scene: Scene) -> Piece:
-    day_in = next(
-        day_in for name, day_in in _HOLIDAYS.items() if re.match(name, match.string[match.start("name") :])
-    )
+    day_in = next(day_in for name, day_in in _HOLIDAYS.items() if re.match(name, match.string[match.start("name") :]))
     if not scene.precedes(match.end(), CLAUSE_END):
         return Piece("other", None)  # "Christmas cards", "Black Friday sale": not a date
     return yearly(scene, day_in, match["year"], match["which"])

@@ -24,9 +24,7 @@ def moment_of(phrase: Phrase, scene: Scene) -> date | datetime:
         moment = (instant if instant.tzinfo else localize(instant, zone)).astimezone(scene.zone)
     elif offset and offset.seconds:
         day = offset.from_day(scene.today)
-        base = (
-            scene.now if day == scene.today else localize(datetime.combine(day, scene.now.time()), scene.zone)
-        )
+        base = scene.now if day == scene.today else localize(datetime.combine(day, scene.now.time()), scene.zone)
         moment = _later(base, offset.seconds, scene)
     else:
         clock = clock_of(phrase, scene)
@@ -145,9 +143,7 @@ def _candidates(phrase: Phrase, scene: Scene) -> tuple[date, ...]:
         days = []
         for step in range(13) if period else range(-2, 7):
             with suppress(ValueError):
-                days.append(
-                    ((period[0] if period else scene.today) + relativedelta(months=step)).replace(day=number)
-                )
+                days.append(((period[0] if period else scene.today) + relativedelta(months=step)).replace(day=number))
         if period:
             days = [day for day in days if period[0] <= day <= period[1]]
         if not days:
@@ -169,9 +165,7 @@ def _on_weekday(days: tuple[date, ...], weekday: int, phrase: Phrase, scene: Sce
         # A weekday that is one out is a slip, and one that fits only long ago is chance.
         slip = (likeliest.weekday() - weekday) % 7 in (1, 6)
         same_side = (day < scene.today) == (likeliest < scene.today)
-        recent = "days" in phrase.kinds and abs(day - scene.today) < min(
-            timedelta(90), abs(likeliest - scene.today)
-        )
+        recent = "days" in phrase.kinds and abs(day - scene.today) < min(timedelta(90), abs(likeliest - scene.today))
         if day.weekday() == weekday and (recent or (same_side and not slip)):
             return day
     raise Unsure(

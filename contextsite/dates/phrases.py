@@ -7,9 +7,7 @@ from typing import Any
 from . import distances, holidays, relative_dates, repeats, times, written_dates, zones
 from .pieces import Kind, Piece, Scene, scan
 
-_FAMILIES = [
-    module.patterns for module in (repeats, holidays, written_dates, relative_dates, distances, times, zones)
-]
+_FAMILIES = [module.patterns for module in (repeats, holidays, written_dates, relative_dates, distances, times, zones)]
 _JOINT = re.compile(r"[ ,.(@-]{0,4}(?:(?:at|on|of|in|for|by|around|about|the|before|from|@) ){0,2}")
 _LEAD = re.compile(
     r"(?:(?:\b(?:on|at|by|for|in|around|about|before|after|due|from|until|till|til|through|ending|starting|starts"

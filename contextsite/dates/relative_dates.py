@@ -33,9 +33,7 @@ def _near_day(match: re.Match[str], scene: Scene) -> Piece:
     return Piece("days", (scene.today + timedelta(days),))
 
 
-@patterns.reads(
-    rf"(?:(?:the )?(?P<which>next|following|previous)|(?<=for )the|(?<=on )this|the same) day{CLAUSE_END}"
-)
+@patterns.reads(rf"(?:(?:the )?(?P<which>next|following|previous)|(?<=for )the|(?<=on )this|the same) day{CLAUSE_END}")
 def _the_day(match: re.Match[str], scene: Scene) -> Piece:
     return Piece("days", (scene.today + timedelta(DIRECTIONS[match["which"] or "this"]),))
 
@@ -52,8 +50,7 @@ def _next_working_day(match: re.Match[str], scene: Scene) -> Piece:
 )
 def _now(match: re.Match[str], scene: Scene) -> Piece:
     plain = match[0] in ("now", "immediately") and (
-        scene.follows(match.start(), "for|by|until|from|is|are")
-        or not scene.precedes(match.end(), r"[.!?]*$")
+        scene.follows(match.start(), "for|by|until|from|is|are") or not scene.precedes(match.end(), r"[.!?]*$")
     )
     return Piece("instant", scene.now, weak=plain)
 
@@ -67,9 +64,7 @@ def _weekday(match: re.Match[str], scene: Scene) -> Piece:
     coming = today + timedelta((weekday - today.weekday() - 1) % 7 + 1)
     this_week = monday_of(today) + timedelta(weekday)
     if match["later"]:
-        return Piece(
-            "days", (coming + timedelta(7) if "week" in match["later"] else this_week + timedelta(14),)
-        )
+        return Piece("days", (coming + timedelta(7) if "week" in match["later"] else this_week + timedelta(14),))
     if not which:
         ordinary = match["day"].rstrip(".") in ("sat", "sun", "wed", "weds", "mon")
         led = scene.follows(match.start(), f"{DATE_LEAD}|remind me")
@@ -90,9 +85,7 @@ def _weekday(match: re.Match[str], scene: Scene) -> Piece:
     return Piece("days", (day,))
 
 
-@patterns.reads(
-    r"(?P<count>\d\d?) (?P<day>(?:mon|tues|wednes|thurs|fri|satur|sun)day)s (?P<way>from now|ago)"
-)
+@patterns.reads(r"(?P<count>\d\d?) (?P<day>(?:mon|tues|wednes|thurs|fri|satur|sun)day)s (?P<way>from now|ago)")
 def _weekdays_away(match: re.Match[str], scene: Scene) -> Piece:
     sign = -1 if match["way"] == "ago" else 1
     nearest = (sign * (weekday_number(match["day"]) - scene.today.weekday()) - 1) % 7 + 1
@@ -139,14 +132,10 @@ def _calendar_period(match: re.Match[str], scene: Scene) -> Piece | None:
             if scene.prefer == "past" and which == "the" and scene.today.weekday() < 5:
                 monday -= timedelta(7)
             saturday, sunday = monday + timedelta(5), monday + timedelta(6)
-            return Piece(
-                "period", (saturday, sunday, sunday if edge == "end" or sunday == scene.today else saturday)
-            )
+            return Piece("period", (saturday, sunday, sunday if edge == "end" or sunday == scene.today else saturday))
         return _period(scene, monday, monday + timedelta(6), edge, monday + timedelta(4))
     months = {"month": 1, "quarter": 3, "year": 12}[unit]
-    first = scene.today.replace(day=1) + relativedelta(
-        months=months * steps - (scene.today.month - 1) % months
-    )
+    first = scene.today.replace(day=1) + relativedelta(months=months * steps - (scene.today.month - 1) % months)
     piece = _period(scene, first, first + relativedelta(months=months, days=-1), edge)
     piece.weak = vague
     return piece
@@ -177,11 +166,7 @@ def _named_period(match: re.Match[str], scene: Scene) -> Piece | None:
     first = date(year_number(match["year"], scene) if match["year"] else scene.today.year, month, 1)
     if not match["year"]:
         if match["which"] == "last" or (scene.prefer == "past" and match["which"] != "next"):
-            first -= relativedelta(
-                years=(first + length if match["which"] == "last" else first) > scene.today
-            )
+            first -= relativedelta(years=(first + length if match["which"] == "last" else first) > scene.today)
         else:
-            first += relativedelta(
-                years=(first if match["which"] == "next" else first + length) < scene.today
-            )
+            first += relativedelta(years=(first if match["which"] == "next" else first + length) < scene.today)
     return _period(scene, first, first + length, match["edge"])

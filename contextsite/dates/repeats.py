@@ -31,9 +31,7 @@ _DAYS = (
 )
 _EVERY = rf"(?:every|each) (?:single )?(?:(?P<other>other|alternate) |(?P<interval>\d{{1,4}}){TH}? ?)?"
 _MONTHLY = rf"(?:{_EVERY}(?P<unit>months?|quarters?)|(?P<adverb>monthly|quarterly))"
-_RANKS = (
-    rf"(?P<ranks>{RANK}(?:{_AND}{RANK}){{0,4}}) (?P<what>{WEEKDAY}|(?:business |working |work ?|week)?day)"
-)
+_RANKS = rf"(?P<ranks>{RANK}(?:{_AND}{RANK}){{0,4}}) (?P<what>{WEEKDAY}|(?:business |working |work ?|week)?day)"
 _MONTH_DAYS = rf"(?P<dates>\d\d?{TH}(?:{_AND}(?:the )?(?:\d\d?{TH}|last day)){{0,9}})"
 _ADVERBS = {
     "hourly": ("HOURLY", 1),
@@ -57,9 +55,7 @@ def _pace(match: re.Match[str], usual: str = "weekly") -> tuple[str, int]:
     unit = parts.get("unit") or ""
     if unit.startswith(("s", "mi")):
         raise Unsure("A repeat goes by whole hours at the least. How often did you mean?")
-    adverb = (parts.get("adverb") or "").replace("-", "") or (
-        _UNITS.get(unit[0], "monthly") if unit else usual
-    )
+    adverb = (parts.get("adverb") or "").replace("-", "") or (_UNITS.get(unit[0], "monthly") if unit else usual)
     freq, interval = _ADVERBS[adverb]
     return freq, interval * (2 if parts.get("other") else int(parts.get("interval") or 1))
 
@@ -169,18 +165,14 @@ def _day_of_year(match: re.Match[str], scene: Scene) -> Piece:
     return Piece("repeat", Rule("YEARLY", months=(month,), month_days=(day,)))
 
 
-@patterns.reads(
-    rf"(?:twice|thrice|\d+ times) (?:an?|per|each|every) {UNIT}|twice (?:daily|weekly|monthly)|bi-?monthly"
-)
+@patterns.reads(rf"(?:twice|thrice|\d+ times) (?:an?|per|each|every) {UNIT}|twice (?:daily|weekly|monthly)|bi-?monthly")
 def _uneven(match: re.Match[str], scene: Scene) -> Piece:
     raise Unsure("On which days, and at what times, should it repeat?")
 
 
 @patterns.reads(rf"(?:except|excluding|but not|but|apart from|other than) (?:on |for |at )?(?:the )?{_DAYS}")
 def _exception(match: re.Match[str], scene: Scene) -> Piece | None:
-    repeating = re.search(
-        r"every|each|daily|days\b", match.string[max(0, match.start() - 80) : match.start()]
-    )
+    repeating = re.search(r"every|each|daily|days\b", match.string[max(0, match.start() - 80) : match.start()])
     return Piece("except", _weekdays(match["days"])) if repeating else None
 
 

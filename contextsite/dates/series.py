@@ -32,9 +32,7 @@ def series_of(phrases: list[Phrase], scene: Scene) -> Series:
     if len(clocks) > 1:
         if len({clock.minute for clock in clocks}) > 1:
             raise Unsure("One repeat cannot hold those times. Which one should it use?")
-        rule = replace(
-            rule, hours=tuple(sorted({clock.hour for clock in clocks})), minutes=(clocks[0].minute,)
-        )
+        rule = replace(rule, hours=tuple(sorted({clock.hour for clock in clocks})), minutes=(clocks[0].minute,))
     elif rule.freq == "HOURLY" and (clock := said.value("clock")) and clock.last_hour is not None:
         last = clock.last_hour + 12 * (clock.last_hour < clocks[0].hour and clock.last_hour < 12)
         hours = tuple(range(clocks[0].hour, min(last, 23) + 1, rule.interval or 1))

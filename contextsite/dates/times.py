@@ -70,9 +70,7 @@ def _hours_and_minutes(match: re.Match[str], scene: Scene) -> Piece | None:
         return None
     settled = not 1 <= hour <= 12 or match["hour"][0] == "0" or mark in ("h", "") or bool(match["unit"])
     said = time(hour, minute, int(match.groupdict().get("second") or 0))
-    return Piece(
-        "clock", Clock(said, settled), weak=mark == "." and not scene.follows(match.start(), "at|around")
-    )
+    return Piece("clock", Clock(said, settled), weak=mark == "." and not scene.follows(match.start(), "at|around"))
 
 
 @patterns.reads(r"(?P<hour>\d\d?)(?:[ -](?P<minute>[0-5]\d))?(?P<sign> ?o'? ?clock|[ -]?ish|h)?")
@@ -134,16 +132,9 @@ def _time_range(match: re.Match[str], scene: Scene) -> Piece | None:
         return None
     if not (match["closing"] or match["rest"]) and not scene.precedes(match.end(), CLAUSE_END):
         return None
-    if re.search(
-        r"\b(?:mov|push|chang|resched|shift)", match.string[max(0, match.start() - 80) : match.start()]
-    ):
+    if re.search(r"\b(?:mov|push|chang|resched|shift)", match.string[max(0, match.start() - 80) : match.start()]):
         return None
-    if (
-        scene.follows(match.start(), "at")
-        and not match["minute"]
-        and hour in (5, 10)
-        and match["link"] == "to"
-    ):
+    if scene.follows(match.start(), "at") and not match["minute"] and hour in (5, 10) and match["link"] == "to":
         return None
     meridiem = match["meridiem"]
     if not meridiem and match["closing"] and hour <= 12:

@@ -46,9 +46,7 @@ def describe_repeat(repeat: str) -> str:
 
 def _pattern(rule: Rule) -> str:
     unit = _UNITS[rule.freq]
-    every = {1: f"every {unit}", 2: f"every other {unit}"}.get(
-        rule.interval, f"every {rule.interval} {unit}s"
-    )
+    every = {1: f"every {unit}", 2: f"every other {unit}"}.get(rule.interval, f"every {rule.interval} {unit}s")
     months = _listed(MONTH_NAMES[month - 1] for month in rule.months)
     in_months = f" in {months}" if months else ""
     weekdays = _listed(

@@ -110,10 +110,7 @@ def _numeric(match: re.Match[str], scene: Scene) -> Piece | None:
     led = bool(match["which"]) or scene.follows(match.start(), rf"{DATE_LEAD}|{WEEKDAY},?")
     if not year and (
         scene.precedes(match.end(), rf" ?(?:{UNIT}|of|cups?|inch(?:es)?|miles?|stars?|tsp|tbsp|kg)\b")
-        or (
-            mark != "/"
-            and not (scene.follows(match.start(), "on") and scene.precedes(match.end(), CLAUSE_END))
-        )
+        or (mark != "/" and not (scene.follows(match.start(), "on") and scene.precedes(match.end(), CLAUSE_END)))
     ):
         return None
     month, day = (a, b) if scene.order == "MDY" else (b, a)

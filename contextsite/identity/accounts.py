@@ -16,7 +16,12 @@ OWNER_USERNAME = "owner"
 
 
 def owner() -> Account:
-    defaults = {"username": OWNER_USERNAME, "is_staff": True, "is_superuser": True, "password": make_password(None)}
+    defaults = {
+        "username": OWNER_USERNAME,
+        "is_staff": True,
+        "is_superuser": True,
+        "password": make_password(None),
+    }
     return Account.objects.get_or_create(is_owner=True, defaults=defaults)[0]
 
 

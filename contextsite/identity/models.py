@@ -15,7 +15,8 @@ class Account(AbstractUser):
         constraints = [
             models.UniqueConstraint(fields=["is_owner"], condition=Q(is_owner=True), name="one_owner"),
             models.CheckConstraint(
-                condition=Q(is_owner=True) | Q(is_staff=False, is_superuser=False), name="only_the_owner_is_staff"
+                condition=Q(is_owner=True) | Q(is_staff=False, is_superuser=False),
+                name="only_the_owner_is_staff",
             ),
         ]
 
@@ -40,7 +41,8 @@ class Token(models.Model):
         ordering = ["-created_at"]
         constraints = [
             models.CheckConstraint(
-                condition=Q(can_approve=False) | Q(trusted=True, read_only=False), name="approvers_are_trusted"
+                condition=Q(can_approve=False) | Q(trusted=True, read_only=False),
+                name="approvers_are_trusted",
             )
         ]
 

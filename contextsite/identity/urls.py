@@ -24,6 +24,6 @@ urlpatterns = [
     path("welcome/", views.welcome, name="welcome"),
     path("invitations/", views.invite, name="invite"),
     path("tokens/", views.create_token, name="token-create"),
-    path("tokens/<int:token_id>/revoke/", views.revoke_token, name="token-revoke"),
-    path("tokens/<int:token_id>/trust/", views.trust_token, name="token-trust"),
+    path("tokens/<id:token_id>/revoke/", views.revoke_token, name="token-revoke"),
+    path("tokens/<id:token_id>/trust/", views.trust_token, name="token-trust"),
 ]

@@ -73,7 +73,9 @@ def notify(
 
 @job("notify", max_attempts=30)
 def deliver(notification_id: int) -> None:
-    notification = Notification.objects.select_related("recipient").filter(pk=notification_id, delivered_at=None).first()
+    notification = (
+        Notification.objects.select_related("recipient").filter(pk=notification_id, delivered_at=None).first()
+    )
     if notification is None:
         return
     if notification.recipient.is_owner and (until := quiet_until()):

@@ -25,15 +25,15 @@ class JobKind:
     handler: Callable[..., object]
     max_attempts: int
 
-    def enqueue(self, *, key: str | None = None, at: datetime | None = None, **payload: Any) -> Job:
+    def enqueue(self, *, key: str | None = None, at: datetime | None = None, nudge: bool = True, **payload: Any) -> Job:
         """Call it inside the transaction that causes the work. A second job with the same `key` is not added."""
         fields = {"kind": self.name, "payload": payload, "due_at": at or timezone.now()}
         if key is None:
             row, created = Job.objects.create(**fields), True
         else:
             row, created = Job.objects.get_or_create(key=f"{self.name}:{key}", defaults=fields)
-        if created and row.due_at <= timezone.now():
-            transaction.on_commit(lambda: nudge(row.pk))
+        if created and nudge and row.due_at <= timezone.now():
+            transaction.on_commit(lambda: nudge_worker(row.pk))
         return row
 
 
@@ -56,7 +56,7 @@ def retry(caller: Caller, job_id: int) -> None:
     failed = Job.objects.filter(pk=job_id, status=Job.Status.FAILED)
     if not failed.update(status=Job.Status.WAITING, attempts=0, due_at=timezone.now(), finished_at=None):
         raise NotFound("That job is not among the failed ones.")
-    nudge(job_id)
+    nudge_worker(job_id)
 
 
 _nudges: SimpleQueue[Callable[[], object]] = SimpleQueue()
@@ -81,7 +81,7 @@ def _send_nudges() -> None:
                 _nudges.get()
 
 
-def nudge(job_id: int) -> None:
+def nudge_worker(job_id: int) -> None:
     def send() -> None:
         from contextsite.celery import app
 

@@ -49,10 +49,14 @@ class LiveSocket(CallerSocket):
                 if newest != after or not greeted:
                     if not await self.identify():
                         return
-                    await self.send_json(await database_sync_to_async(_news)(newest if after is None else after, newest))
+                    await self.send_json(
+                        await database_sync_to_async(_news)(newest if after is None else after, newest)
+                    )
                     after, greeted = newest, True
                 with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(self.woken.wait(), POLL_SECONDS_WITH_REDIS if self.channel_layer else POLL_SECONDS)
+                    await asyncio.wait_for(
+                        self.woken.wait(), POLL_SECONDS_WITH_REDIS if self.channel_layer else POLL_SECONDS
+                    )
         except Exception:
             await self.close(1011)  # The page reconnects and catches up.
             raise

@@ -7,7 +7,7 @@ from contextsite import database
 from contextsite.identity.models import SignInLink
 from contextsite.jobs import notify, runner  # noqa: F401  (notify declares its job)
 from contextsite.jobs.models import Event, Job, Notification
-from contextsite.jobs.queue import nudge
+from contextsite.jobs.queue import nudge_worker
 from contextsite.jobs.sweeps import sweep
 from contextsite.models import RateWindow
 
@@ -21,7 +21,7 @@ KEEP_JOBS = timedelta(days=30)
 def pick_up_jobs() -> None:
     """Retries, lost nudges and the jobs of a worker that died."""
     for job_id in runner.claimable().order_by("due_at").values_list("pk", flat=True)[:BATCH]:
-        nudge(job_id)
+        nudge_worker(job_id)
 
 
 @sweep(every=10, slow=True)

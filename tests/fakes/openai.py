@@ -138,10 +138,7 @@ class FakeModel(FakeServer):
                 raise ApiError(401, f"Incorrect API key provided: {request.bearer}", "invalid_api_key")
             match request.method, request.path:
                 case "GET", "/v1/models":
-                    listed = [
-                        {"id": name, "object": "model", "created": 0, "owned_by": "fake"}
-                        for name in self.models
-                    ]
+                    listed = [{"id": name, "object": "model", "created": 0, "owned_by": "fake"} for name in self.models]
                     return Response({"object": "list", "data": listed})
                 case "POST", "/v1/responses":
                     return self._complete(wire.Responses, request.json)

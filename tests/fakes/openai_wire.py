@@ -91,9 +91,7 @@ class Responses(_Answer):
         if self.reply.text:
             message = {"type": "message", "id": f"msg_{self.serial}", "role": "assistant", "status": status}
             content = [{"type": "output_text", "text": self.reply.text, "annotations": []}]
-            items.append(
-                {**message, "content": content, "phase": "commentary" if self.reply.calls else "final_answer"}
-            )
+            items.append({**message, "content": content, "phase": "commentary" if self.reply.calls else "final_answer"})
         for call_id, name, arguments in self.calls():
             call = {"type": "function_call", "id": f"fc_{call_id}", "call_id": call_id, "status": status}
             items.append({**call, "name": name, "arguments": arguments})

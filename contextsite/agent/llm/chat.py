@@ -64,9 +64,7 @@ def _without_stream_options(body: Json) -> Json:
 
 def _one_system_message(body: Json) -> Json:
     messages = body["messages"]
-    later = [
-        {**message, "role": "user"} if message["role"] == "system" else message for message in messages[1:]
-    ]
+    later = [{**message, "role": "user"} if message["role"] == "system" else message for message in messages[1:]]
     return {**body, "messages": messages[:1] + later}
 
 
@@ -133,6 +131,4 @@ def _begins_another(call: Json, call_id: str | None, name: str, arguments: str) 
         return False
     if name != call["name"]:
         return True
-    return is_json_object(call["arguments"]) and (
-        bool(arguments.strip()) or call_id not in (None, call["call_id"])
-    )
+    return is_json_object(call["arguments"]) and (bool(arguments.strip()) or call_id not in (None, call["call_id"]))

@@ -65,8 +65,7 @@ class Rejected(Exception):
             return ModelError("server", f"The model server {cause}. Try again in a moment.", self.retry_in)
         return ModelError(
             "bad_request",
-            f"The model server rejected the request (HTTP {status}). "
-            "Check CONTEXT_MODEL and CONTEXT_MODEL_API.",
+            f"The model server rejected the request (HTTP {status}). Check CONTEXT_MODEL and CONTEXT_MODEL_API.",
         )
 
     def _advice(self, model: str) -> str:
@@ -80,9 +79,7 @@ class Rejected(Exception):
         if _NO_TOOLS.search(self.detail):
             return f"{model} cannot call tools. Turn tool calling on at its server, or change CONTEXT_MODEL."
         if _NO_MODEL.search(self.detail):
-            return (
-                f"The model server has no model named {model}. Check CONTEXT_MODEL and CONTEXT_SOURCE_MODEL."
-            )
+            return f"The model server has no model named {model}. Check CONTEXT_MODEL and CONTEXT_SOURCE_MODEL."
         if self.status in (404, 405):
             return (
                 "The model server has no such API. Check that OPENAI_BASE_URL ends in /v1, "
@@ -102,8 +99,7 @@ def timed_out(seconds: float) -> ModelError:
 def unreachable() -> ModelError:
     return ModelError(
         "unreachable",
-        "The connection to the model server failed. "
-        "Check the network, OPENAI_BASE_URL and that the server is running.",
+        "The connection to the model server failed. Check the network, OPENAI_BASE_URL and that the server is running.",
         QUICK_RETRY_SECONDS,
     )
 
@@ -118,6 +114,4 @@ def unreadable() -> ModelError:
 
 
 def cut_off() -> ModelError:
-    return ModelError(
-        "server", "The model server stopped in the middle of its answer. Try again.", QUICK_RETRY_SECONDS
-    )
+    return ModelError("server", "The model server stopped in the middle of its answer. Try again.", QUICK_RETRY_SECONDS)

@@ -44,9 +44,7 @@ def _replay(raw: Sequence[Json]) -> list[Json]:
     if raw[-1] not in reasoning and all(item.get("encrypted_content") for item in reasoning):
         return list(raw)
     # An item's id would send the server looking for the reasoning that we leave out.
-    return [
-        {key: value for key, value in item.items() if key != "id"} for item in raw if item not in reasoning
-    ]
+    return [{key: value for key, value in item.items() if key != "id"} for item in raw if item not in reasoning]
 
 
 def _rebuild(turn: Turn) -> list[Json]:

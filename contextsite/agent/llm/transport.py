@@ -84,12 +84,7 @@ def _sdk(api_key: str, url: str) -> "OpenAI":
 def _is_web_address(url: str) -> bool:
     try:
         parts = urlsplit(url)
-        return (
-            url.isprintable()
-            and parts.scheme in ("http", "https")
-            and bool(parts.hostname)
-            and parts.port != 0
-        )
+        return url.isprintable() and parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
     except ValueError:
         return False
 

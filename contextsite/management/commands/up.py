@@ -48,10 +48,11 @@ class Command(BaseCommand):
             os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
         connections.close_all()
         if sys.platform == "win32":
-            return supervisor.supervise(host, str(port))
-        sys.stdout.flush()
-        # Replacing this process gives back the memory that Django took.
-        os.execv(sys.executable, [sys.executable, "-P", "-m", supervisor.__name__, host, str(port)])
+            supervisor.supervise(host, str(port))
+        else:
+            sys.stdout.flush()
+            # Replacing this process gives back the memory that Django took.
+            os.execv(sys.executable, [sys.executable, "-P", "-m", supervisor.__name__, host, str(port)])
 
 
 def _greeting(host: str) -> str:

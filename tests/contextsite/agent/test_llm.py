@@ -101,10 +101,7 @@ def answers(turn):
 
 def test_importing_loads_neither_the_sdk_nor_django():
     code = "import sys, contextsite.agent.llm; print({'openai', 'django'} & set(sys.modules))"
-    assert (
-        subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[3]).strip()
-        == b"set()"
-    )
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[3]).strip() == b"set()"
 
 
 def test_endpoint_hides_its_key_and_defaults_to_openai():
@@ -239,9 +236,7 @@ def test_failures_name_their_cause(model, chat, status, body, kind, advice, trie
 
 
 @pytest.mark.parametrize("dialect", ["responses", "chat"])
-@pytest.mark.parametrize(
-    "body", ["<html>Sign in</html>", "", [], {"choices": []}, {"choices": [1], "output": [1]}]
-)
+@pytest.mark.parametrize("body", ["<html>Sign in</html>", "", [], {"choices": []}, {"choices": [1], "output": [1]}])
 def test_a_200_without_an_answer_is_an_error(model, dialect, body, monkeypatch):
     monkeypatch.setattr(client, "LONGEST_RETRY_WAIT", 0)
     model.fail_next(200, body)
@@ -406,9 +401,7 @@ def test_fragments_find_their_call(model, chat, deltas):
 def test_thoughts_are_hidden_however_the_stream_splits(model, chat, written, visible):
     for size in (1, 3, 100):
         chat.shown.clear()
-        model.fail_next(
-            200, chunks(*({"content": written[n : n + size]} for n in range(0, len(written), size)))
-        )
+        model.fail_next(200, chunks(*({"content": written[n : n + size]} for n in range(0, len(written), size))))
         assert chat().text == "".join(chat.shown) == visible
 
 
@@ -419,9 +412,7 @@ def test_a_thought_opened_by_the_template_is_dropped(model, ask):
 
 def test_a_refusal_is_the_text(model, chat, responses):
     model.fail_next(200, completion(content=None, refusal="I can't."))
-    model.fail_next(
-        200, {"output": [{"type": "message", "content": [{"type": "refusal", "refusal": "I can't."}]}]}
-    )
+    model.fail_next(200, {"output": [{"type": "message", "content": [{"type": "refusal", "refusal": "I can't."}]}]})
     assert chat().text == responses().text == "I can't."
     assert chat.shown == responses.shown == ["I can't."]
 
@@ -431,9 +422,7 @@ def test_the_fake_suits_the_typed_sdk(model):
     with openai.OpenAI(api_key=KEY, base_url=model.base_url) as sdk:
         assert [listed.id for listed in sdk.models.list()] == model.models
         assert sdk.responses.create(model="local", input="Hi").output_text == "Hi there."
-        with sdk.chat.completions.stream(
-            model="local", messages=[{"role": "user", "content": "Hi"}]
-        ) as stream:
+        with sdk.chat.completions.stream(model="local", messages=[{"role": "user", "content": "Hi"}]) as stream:
             [call] = stream.get_final_completion().choices[0].message.tool_calls
         assert call.function.arguments == '{"name": "Al"}'
         with pytest.raises(openai.BadRequestError, match="not found"):

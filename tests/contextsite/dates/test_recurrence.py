@@ -37,9 +37,7 @@ def test_a_skipped_time_fires_just_after_the_gap():
 def test_a_repeated_hour_fires_once_at_its_first_pass():
     assert series("FREQ=DAILY", "2027-11-07 01:30", NEW_YORK, 2) == ["2027-11-07 05:30", "2027-11-08 06:30"]
     second_pass = datetime(2027, 11, 7, 1, 10, fold=1, tzinfo=NEW_YORK)
-    following = next_occurrence(
-        "FREQ=DAILY", start=datetime(2027, 1, 1, 1, 30), after=second_pass, zone=NEW_YORK
-    )
+    following = next_occurrence("FREQ=DAILY", start=datetime(2027, 1, 1, 1, 30), after=second_pass, zone=NEW_YORK)
     assert following.day == 8
 
 
@@ -105,9 +103,7 @@ def test_agrees_with_dateutil_where_nothing_clamps(repeat):
         assert [moment.replace(tzinfo=None) for moment in found] == list(expected)
 
 
-@pytest.mark.parametrize(
-    "name", ["America/New_York", "Australia/Lord_Howe", "America/Santiago", "Europe/Dublin"]
-)
+@pytest.mark.parametrize("name", ["America/New_York", "Australia/Lord_Howe", "America/Santiago", "Europe/Dublin"])
 @pytest.mark.parametrize("clock", ["00:30", "01:30", "02:15", "23:30"])
 def test_a_daily_repeat_comes_once_on_every_day_of_a_year(name, clock):
     zone, start = ZoneInfo(name), datetime.fromisoformat(f"2027-01-01 {clock}")

@@ -70,9 +70,7 @@ MEANINGS = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize(
-    ("text", "meant"), [(text, key) for key, texts in MEANINGS.items() for text in texts]
-)
+@pytest.mark.parametrize(("text", "meant"), [(text, key) for key, texts in MEANINGS.items() for text in texts])
 def test_finds_the_date(text, meant):
     assert local(text) == meant
 

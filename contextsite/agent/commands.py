@@ -1,0 +1,33 @@
+"""Where apps register what code can understand by itself. They do so in their rules.py.
+
+A rule takes the run and returns a result, or None if the message is not for it. It acts through `gate.call`.
+Rules never read the conversation, so a trusted owner's run is clean for them and needs no approval.
+"""
+
+from collections.abc import Callable
+
+from contextsite.agent.run import Run
+from contextsite.agent.tool import Result
+from contextsite.registry import Registry
+
+Rule = Callable[[Run], Result | None]
+
+# Tried before the model. Each must parse the whole message, verb and target.
+owner_commands: Registry[Rule] = Registry()
+guest_commands: Registry[Rule] = Registry()
+# Tried when there is no model, or it failed before doing anything. The last one takes whatever is left.
+owner_fallbacks: Registry[Rule] = Registry()
+guest_fallbacks: Registry[Rule] = Registry()
+# Tried when the model answered but saved nothing. Each takes only what plainly had to be saved.
+owner_rescues: Registry[Rule] = Registry()
+guest_rescues: Registry[Rule] = Registry()
+
+
+def first_result(rules: Registry[Rule], run: Run) -> Result | None:
+    return next((result for rule in rules if (result := rule(run)) is not None), None)
+
+
+def bare(words: str) -> str:
+    """A message as commands match it: one lower-case line, without its politeness and end punctuation."""
+    line = " ".join(words.lower().replace("’", "'").split()).strip(" .!?").removeprefix("/")
+    return line.removeprefix("please ").removesuffix(" please").strip(" ,")

@@ -1,0 +1,115 @@
+"""Stored conversations, and what a model is shown of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from contextsite import text
+from contextsite.agent import llm
+from contextsite.agent.models import Approval, Conversation, Message
+from contextsite.agent.run import Run
+from contextsite.changes.models import Filing
+from contextsite.changes.receipts import Receipt, receipts_of
+from contextsite.errors import NotFound
+from contextsite.identity.caller import Caller
+
+MOST_REPLAYED = 20
+MOST_REPLAYED_CHARACTERS = 12_000
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A stored message, with what its turn filed and what it left waiting."""
+
+    message: Message
+    receipts: Sequence[Receipt] = ()
+    approvals: Sequence[Approval] = ()
+
+    @property
+    def conversation_id(self) -> UUID:
+        return self.message.conversation_id
+
+    @property
+    def markdown(self) -> str:
+        waiting = [
+            f"Waiting for your approval: {text.link(approval.summary, approval.get_absolute_url())}"
+            for approval in self.approvals
+            if approval.is_open
+        ]
+        return "\n\n".join(filter(None, [self.message.text, *(r.markdown for r in self.receipts), *waiting]))
+
+    @property
+    def filed(self) -> list[dict[str, Any]]:
+        return [item for receipt in self.receipts for item in receipt.items()]
+
+
+def conversations(caller: Caller) -> QuerySet[Conversation]:
+    return Conversation.objects.filter(account_id=caller.require_account())
+
+
+def access_conversation(caller: Caller, conversation_id: UUID | str) -> Conversation:
+    try:
+        return conversations(caller).get(pk=conversation_id)
+    except (Conversation.DoesNotExist, ValidationError):
+        raise NotFound("No such conversation.", field="conversation") from None
+
+
+def by_key(caller: Caller, key: str, *, idle: timedelta | None = None) -> Conversation:
+    """The conversation that a door knows by `key`, or an unsaved new one if there is none or it has gone idle."""
+    found = conversations(caller).filter(key=key)
+    if idle:
+        found = found.filter(updated_at__gt=timezone.now() - idle)
+    return found.first() or new(caller, key)
+
+
+def new(caller: Caller, key: str = "") -> Conversation:
+    return Conversation(account_id=caller.require_account(), door=caller.door, key=key)
+
+
+def erase(caller: Caller, conversation_id: UUID | str) -> None:
+    if not caller.is_guest:
+        caller.require_owner()
+    access_conversation(caller, conversation_id).delete()
+
+
+def with_outcomes(messages: Sequence[Message]) -> list[Reply]:
+    runs = [message.run_id for message in messages if message.role == Message.Role.ASSISTANT and message.run_id]
+    filings = list(Filing.objects.filter(run_id__in=runs).order_by("created_at")) if runs else []
+    receipts = receipts_of(filings) if filings else []
+    # A guest's request can leave an approval too, but only the owner's conversations are tied to one.
+    approvals = (
+        list(Approval.objects.filter(run_id__in=runs, conversation_id=messages[0].conversation_id)) if runs else []
+    )
+    return [
+        Reply(
+            message,
+            [receipt for receipt in receipts if receipt.filing.run_id == message.run_id],
+            [approval for approval in approvals if approval.run_id == message.run_id],
+        )
+        if message.role == Message.Role.ASSISTANT
+        else Reply(message)
+        for message in messages
+    ]
+
+
+def history(run: Run) -> list[llm.Item]:
+    """Earlier words and receipts, without tool output. Replaying a marked message marks the run."""
+    earlier = Message.objects.filter(conversation_id=run.conversation_id).exclude(run_id=run.id).order_by("-id")
+    items: list[llm.Item] = []
+    room = MOST_REPLAYED_CHARACTERS
+    for reply in with_outcomes(list(earlier[:MOST_REPLAYED])):
+        said = reply.markdown[:room]
+        if not said:
+            continue
+        room -= len(said)
+        if reply.message.untrusted or any(line.untrusted for r in reply.receipts for line in r.lines):
+            run.mark("untrusted text earlier in this conversation")
+        run.seen_urls.update(text.urls_in(said))
+        items.append(llm.Said("user" if reply.message.role == Message.Role.USER else "assistant", said))
+    return items[::-1]

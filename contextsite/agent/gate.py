@@ -1,0 +1,163 @@
+"""Every tool call passes here, whichever door it came through."""
+
+import time
+from collections.abc import Mapping
+from contextlib import nullcontext
+from dataclasses import asdict
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
+from contextsite import inputs, text
+from contextsite.agent.models import Action, Approval
+from contextsite.agent.run import Run
+from contextsite.agent.tool import Assessment, Effect, Replay, Result, Tool
+from contextsite.changes.log import exclusive
+from contextsite.errors import ContextError, Forbidden
+from contextsite.identity.caller import Role
+from contextsite.jobs import live, notify
+
+APPROVAL_LIFE = timedelta(hours=24)
+MOST_WAITING_PER_RUN = 10
+_WOULD = {Effect.ALTER: "change or remove something of yours", Effect.SEND: "send something outside"}
+
+
+def call(run: Run, tool: Tool, arguments: Mapping[str, Any] | str) -> Result:
+    """Run the call, or park it as an approval. Raises `ContextError` if it is refused or fails."""
+    started, outcome = time.monotonic(), "failed"
+    try:
+        if not tool.permits(run.caller):
+            raise Forbidden(
+                "This access is read-only." if run.caller.role in tool.roles else "You cannot use that tool."
+            )
+        result = _decide(run, tool, inputs.parse(tool.arguments, arguments))
+        outcome = "waiting" if result.approval else "ok"
+    except ContextError as error:
+        if error.untrusted:
+            run.mark(f"an error from {tool.name}")
+        raise
+    finally:
+        run.steps.append({"tool": tool.name, "outcome": outcome, "ms": round((time.monotonic() - started) * 1000)})
+    _absorb(run, result)
+    run.wrote |= not tool.only_reads
+    return result
+
+
+def _decide(run: Run, tool: Tool, arguments: Any) -> Result:
+    if not run.caller.acts_for_owner:
+        return tool.run(run, arguments)  # A guest's tools reach nothing that the gate protects.
+    limit = _strongest_allowed(run)
+    if tool.effect <= min(limit, Effect.ALTER):
+        return tool.run(run, arguments)
+    # For a local write, the rows that were assessed must be the rows that are written.
+    with exclusive() if tool.replay(arguments) is Replay.LOCAL else nullcontext():
+        arguments = tool.pin(run, arguments)
+        assessment = tool.assess(run, arguments)
+        if assessment.effect <= limit:
+            return perform(run, tool, arguments, assessment)
+        if run.caller.role is Role.SCHEDULE or run.caller.read_only:
+            raise Forbidden(f"That would {_WOULD.get(assessment.effect, 'act for you')}, which this access may not.")
+        approval = park(run, tool, arguments, assessment, _reason(run, assessment.effect))
+    data = {"status": "waiting for the owner's approval; it has not run", "approval": str(approval.pk)}
+    return Result({**data, "reason": approval.reason}, approval=approval)
+
+
+def _strongest_allowed(run: Run) -> Effect:
+    if run.caller.read_only:
+        return Effect.READ
+    return Effect.FILE if run.untrusted or run.caller.role is Role.SCHEDULE else Effect.SEND
+
+
+def _reason(run: Run, effect: Effect) -> str:
+    if effect is Effect.ACT:
+        warning = f" Take care: this run has read {run.untrusted}." if run.untrusted else ""
+        return f"Changes to a calendar or another outside system always wait for you.{warning}"
+    return f"It would {_WOULD[effect]}, and this run has read {run.untrusted}."
+
+
+def perform(run: Run, tool: Tool, arguments: Any, assessment: Assessment, approval: Approval | None = None) -> Result:
+    """Run a call that is allowed or approved, and leave a line on the audit page if it deserves one."""
+    if assessment.effect < Effect.SEND and approval is None:
+        return tool.run(run, arguments)
+    # Written first, so that a crash leaves "unknown" rather than nothing.
+    action = Action.objects.create(door=run.caller.door, approval=approval, **_described(tool, assessment))
+    try:
+        result = tool.run(run, arguments)
+    except ContextError as error:
+        Action.objects.filter(pk=action.pk).update(outcome=Action.Outcome.FAILED, error=text.shorten(str(error), 500))
+        raise
+    Action.objects.filter(pk=action.pk).update(outcome=Action.Outcome.DONE)
+    return result
+
+
+def _described(tool: Tool, assessment: Assessment) -> dict[str, Any]:
+    return {
+        "tool": tool.name,
+        "effect": assessment.effect.name.lower(),
+        "summary": text.shorten(assessment.summary, 300),
+        "details": [asdict(detail) for detail in assessment.details],
+    }
+
+
+@transaction.atomic
+def park(run: Run, tool: Tool, arguments: Any, assessment: Assessment, reason: str) -> Approval:
+    """Store the call for the owner to decide. A run's waiting calls share one card and one notification."""
+    stored = _as_given(arguments)
+    waiting = list(Approval.objects.filter(run_id=run.id, status=Approval.Status.PENDING))
+    for earlier in waiting:
+        if (earlier.tool, earlier.arguments) == (tool.name, stored):
+            return earlier
+    if len(waiting) >= MOST_WAITING_PER_RUN:
+        raise Forbidden("Too many calls from this turn are already waiting for approval.")
+    approval = Approval.objects.create(
+        **_described(tool, assessment),
+        arguments=stored,
+        reason=text.shorten(reason, 500),
+        run_id=run.id,
+        conversation_id=run.conversation_id,
+        caller=run.caller.to_json(),
+        words=run.words,
+        untrusted=text.shorten(run.untrusted, 200),
+        asked_at=run.now,
+        expires_at=timezone.now() + APPROVAL_LIFE,
+    )
+    live.publish("approvals", alert=f"Approve? {approval.summary}", path=approval.get_absolute_url())
+    if run.conversation_id is None:
+        announce(run, approval)
+    return approval
+
+
+def _as_given(value: Any) -> Any:
+    """JSON that parses back to the same arguments: the fields that were set, and each operation's name."""
+    if isinstance(value, BaseModel):
+        names = [name for name in type(value).model_fields if name in value.model_fields_set or name == "op"]
+        return {name: _as_given(getattr(value, name)) for name in names}
+    return [_as_given(item) for item in value] if isinstance(value, list) else to_jsonable_python(value)
+
+
+def announce(run: Run, first: Approval) -> None:
+    """A turn does this at its end, so that the card is whole. The notification's subject is the run."""
+    notify.notify(
+        key=f"approval:{run.id}",
+        kind="approval",
+        subject_id=str(run.id),
+        title=f"Waiting for your approval: {first.summary}",
+        body=f"{text.inline(first.summary)}\n\n{text.inline(first.reason, 500)}",
+        path=first.get_absolute_url(),
+    )
+
+
+def _absorb(run: Run, result: Result) -> None:
+    if result.untrusted:
+        run.mark(result.untrusted)
+    if result.approval and result.approval not in run.approvals:
+        run.approvals.append(result.approval)
+    if receipt := result.receipt:
+        run.receipts.append(receipt)
+        result.data.setdefault("filed", receipt.items())
+        if any(line.untrusted for line in receipt.lines):
+            run.mark("a record that is marked untrusted")

@@ -1,0 +1,17 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from contextsite import markup
+from contextsite.agent import turns
+from contextsite.identity import accounts
+from contextsite.management.base import ReadyCommand
+
+
+class Command(ReadyCommand):
+    help = "Take one turn as the owner."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("text", nargs="+")
+
+    def handle(self, *args: Any, text: list[str], **options: Any) -> str:
+        return markup.for_terminal(turns.respond(accounts.owner_caller("command"), " ".join(text)).markdown)

@@ -1,0 +1,74 @@
+"""The configured model, within the day's budget."""
+
+from collections.abc import Callable, Sequence
+from urllib.parse import urlsplit
+
+from django.db.models import F, Sum
+
+from contextsite import database
+from contextsite.agent import llm, options
+from contextsite.agent.models import ModelCall
+from contextsite.agent.run import Run
+from contextsite.dates import clock
+
+OPENAI_SOURCE_MODEL = "gpt-5.4-mini"
+
+
+def is_on() -> bool:
+    return bool(options.API_KEY.get() or options.BASE_URL.get())
+
+
+def _is_openai() -> bool:
+    return urlsplit(options.BASE_URL.get()).hostname in (None, "api.openai.com")
+
+
+def source_model() -> str:
+    return options.SOURCE_MODEL.get() or (OPENAI_SOURCE_MODEL if _is_openai() else options.MODEL.get())
+
+
+def endpoint(name: str = "") -> llm.Endpoint:
+    responses = options.MODEL_API.get() == "responses" or (_is_openai() and not options.MODEL_API.get())
+    return llm.Endpoint(
+        api_key=options.API_KEY.get(),
+        base_url=options.BASE_URL.get(),
+        dialect="responses" if responses else "chat",
+        model=name or options.MODEL.get(),
+    )
+
+
+def spent_today(*, by_guests: bool) -> int:
+    calls = ModelCall.objects.filter(at__gte=clock.start_of(clock.local().date()), for_guest=by_guests)
+    return calls.aggregate(total=Sum(F("input_tokens") + F("output_tokens")))["total"] or 0
+
+
+def complete(
+    run: Run,
+    instructions: str,
+    items: Sequence[llm.Item],
+    tools: Sequence[llm.ToolSpec] = (),
+    *,
+    name: str = "",
+    on_text: Callable[[str], None] | None = None,
+) -> llm.Turn:
+    """One model call, counted against the budget. Raises `llm.ModelError`."""
+    for_guest = not run.caller.acts_for_owner
+    budget = options.GUEST_DAILY_TOKENS if for_guest else options.DAILY_TOKENS
+    if spent_today(by_guests=for_guest) >= budget.get():
+        raise llm.ModelError(
+            "quota", f"Today's token budget is used up. It returns at midnight, or raise {budget.name}."
+        )
+    timeout = min(options.MODEL_TIMEOUT.get(), run.seconds_left)
+    if timeout <= 0:
+        raise llm.ModelError("timeout", "The model ran out of time for this turn.")
+    target = endpoint(name)
+    database.release()
+    turn = llm.complete(target, instructions=instructions, items=items, tools=tools, timeout=timeout, on_text=on_text)
+    ModelCall.objects.create(
+        run_id=run.id,
+        model=target.model[:200],
+        for_guest=for_guest,
+        input_tokens=turn.usage.input_tokens,
+        output_tokens=turn.usage.output_tokens,
+        cached_tokens=turn.usage.cached_tokens,
+    )
+    return turn

@@ -1,0 +1,58 @@
+"""Checks on what a model says, before anyone reads it."""
+
+import re
+from collections.abc import Iterable
+
+from contextsite import markup, text
+from contextsite.agent.run import Run
+
+_DAY = r"(mon|tues|wednes|thurs|fri|satur|sun)day"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATED = re.compile(rf"{_DAY},? (?:the )?(?:{_MONTH} (\d\d?)|(\d\d?)(?:st|nd|rd|th)? (?:of )?{_MONTH})", re.IGNORECASE)
+_CLAIM = re.compile(
+    r"\b(will do|noted|i(?:'ve|’ve| have)? (?:saved|filed|added|created|recorded|set|scheduled|passed)"
+    r"|i(?:'ll|’ll| will) (?:remind|pass|save|file))\b",
+    re.IGNORECASE,
+)
+
+
+def is_printed_call(prose: str, tool_names: Iterable[str]) -> bool:
+    """Some local models write a tool call into their text, where nothing runs it."""
+    names = "|".join(map(re.escape, tool_names))
+    return bool(
+        re.search(rf"""<tool_call>|<function=|["'](?:name|tool|function)["']\s*:\s*["'](?:{names})["']""", prose)
+    )
+
+
+def claims_to_have_saved(prose: str) -> bool:
+    return bool(_CLAIM.search(prose))
+
+
+def checked(prose: str, run: Run) -> str:
+    prose = _without_wrong_dates(text.clean(prose), run)
+    return _without_new_links(prose, run) if run.untrusted else prose
+
+
+def _dates(prose: str) -> set[tuple[str, int]]:
+    return {(day.lower(), int(after or before)) for day, after, before in _DATED.findall(prose)}
+
+
+def _without_wrong_dates(prose: str, run: Run) -> str:
+    """Models pair dates with the wrong weekday. Beside a receipt, a date that it does not show is dropped."""
+    saved = _dates(" ".join(line.detail for receipt in run.receipts for line in receipt.lines))
+    if not saved:
+        return prose
+    return "".join(part for part in re.split(r"(?<=[.!?]\s)|(?<=\n)", prose) if _dates(part) <= saved).strip()
+
+
+def _without_new_links(prose: str, run: Run) -> str:
+    """A steered model could hide data in a link for the owner to click, so it may only repeat links that it read."""
+
+    def known(match: re.Match[str]) -> str:
+        return match[0] if text.urls_in(match[0])[0] in run.seen_urls else "(link removed)"
+
+    prose = text.URL.sub(known, prose)
+    seen = run.seen_urls | {markup.parser().normalizeLink(url) for url in run.seen_urls}
+    if all(target in seen or re.match(r"/(?![/\\])|#", target) for target in markup.link_targets(prose)):
+        return prose
+    return re.sub(r"[\\\[\]<]", lambda match: "\\" + match[0], prose)

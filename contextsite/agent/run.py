@@ -1,0 +1,87 @@
+"""The state of one turn, shared by its tools and sub-agents."""
+
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from django.utils import timezone
+
+from contextsite import text
+from contextsite.changes.log import Origin
+from contextsite.changes.receipts import Receipt
+from contextsite.identity.caller import Caller
+
+if TYPE_CHECKING:
+    from contextsite.agent.models import Approval
+
+TURN_SECONDS = 120
+Listener = Callable[[dict[str, Any]], None]
+
+
+class Stopped(Exception):
+    """The caller pressed Stop."""
+
+
+@dataclass
+class Run:
+    caller: Caller
+    # The caller's message, and when they wrote it.
+    words: str = ""
+    now: datetime = field(default_factory=timezone.now)
+    id: uuid.UUID = field(default_factory=uuid.uuid4)
+    conversation_id: uuid.UUID | None = None
+    cause: str = ""
+    # Facts from the door, such as Slack's action token, and objects that a program hands to its providers.
+    metadata: dict[str, Any] = field(default_factory=dict)
+    dependencies: dict[str, Any] = field(default_factory=dict)
+    listener: Listener | None = None
+    stop: threading.Event = field(default_factory=threading.Event)
+    deadline: float = field(default_factory=lambda: time.monotonic() + TURN_SECONDS)
+
+    # The first untrusted text that this run read. Once set, it stays.
+    untrusted: str = ""
+    # Addresses from the owner's own words or from web search: fetching one tells nobody anything.
+    vouched_urls: set[str] = field(default_factory=set)
+    # Every address in what the run has read. A marked run's reply may link to no other.
+    seen_urls: set[str] = field(default_factory=set)
+    receipts: list[Receipt] = field(default_factory=list)
+    approvals: list["Approval"] = field(default_factory=list)
+    # What the answer drew on, as {name, uri, source}.
+    citations: list[dict[str, str]] = field(default_factory=list)
+    # One {tool, outcome, ms} per call. No arguments: the trace outlives erasing.
+    steps: list[dict[str, Any]] = field(default_factory=list)
+    wrote: bool = False
+
+    def __post_init__(self) -> None:
+        if self.caller.is_owner and not self.caller.trusted:
+            self.mark("the words of an AI client that you have not marked as trusted")
+        self.vouched_urls.update(text.urls_in(self.owners_words))
+        self.seen_urls.update(text.urls_in(self.words))
+
+    @property
+    def owners_words(self) -> str:
+        """The message, if the owner certainly wrote it."""
+        return self.words if self.caller.is_owner and self.caller.trusted else ""
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.words, self.cause, bool(self.untrusted), self.id)
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+    def mark(self, what: str) -> None:
+        self.untrusted = self.untrusted or what
+
+    def emit(self, kind: str, **fields: Any) -> None:
+        if self.listener:
+            self.listener({"type": kind, **fields})
+
+    def check_stop(self) -> None:
+        if self.stop.is_set():
+            raise Stopped

@@ -1,0 +1,143 @@
+"""What a tool is."""
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from enum import Enum, IntEnum, auto
+from typing import TYPE_CHECKING, Any, get_type_hints
+
+from contextsite.agent.schema import compact_schema
+from contextsite.changes.receipts import Receipt
+from contextsite.identity.caller import Caller, Role
+from contextsite.inputs import Input
+from contextsite.text import shown
+
+if TYPE_CHECKING:
+    from contextsite.agent.models import Approval
+    from contextsite.agent.run import Run
+
+OWNER = frozenset({Role.OWNER})
+OWNER_OR_SCHEDULE = frozenset({Role.OWNER, Role.SCHEDULE})
+VERIFIED = frozenset({Role.OWNER, Role.GUEST})
+
+
+class Effect(IntEnum):
+    """What a call does, weakest first. docs/security.md has the table of what waits when."""
+
+    READ = auto()
+    FILE = auto()
+    ALTER = auto()
+    SEND = auto()
+    ACT = auto()
+
+
+class Replay(Enum):
+    """How an approved call stays at "once" when a crash interrupts it."""
+
+    LOCAL = auto()  # It writes only here, so it commits together with its approval.
+    IDEMPOTENT = auto()  # The outside service recognises a repeat, by `run.id`.
+    NEVER = auto()  # A repeat could double it, so the owner is told that the outcome is unknown.
+
+
+@dataclass(frozen=True)
+class Detail:
+    """One row of an approval card, in plain text. `before` is what the value replaces."""
+
+    label: str
+    value: str
+    before: str | None = None
+
+
+@dataclass(frozen=True)
+class Assessment:
+    effect: Effect
+    summary: str
+    details: tuple[Detail, ...] = ()
+
+
+@dataclass
+class Result:
+    """`data` is for models and programs. `text` is Markdown for people, leaving out the receipt."""
+
+    data: dict[str, Any] = field(default_factory=dict)
+    text: str = ""
+    receipt: Receipt | None = None
+    approval: "Approval | None" = None
+    # Names the untrusted text that this result holds, such as "a guest's update". It marks the run.
+    untrusted: str = ""
+    # The object behind `data`, for a caller in Python.
+    value: Any = None
+
+
+class NoArguments(Input):
+    pass
+
+
+class Tool(ABC):
+    name: str
+    description: str
+    arguments: type[Input]
+    # The strongest effect that a call can have. `assess` finds the actual one.
+    effect: Effect
+    roles: Collection[Role] = OWNER
+    # False for one that only code calls.
+    offered: bool = True
+
+    @property
+    def only_reads(self) -> bool:
+        """Whether read-only callers hold it, and calls to it may run side by side."""
+        return self.effect is Effect.READ
+
+    @abstractmethod
+    def run(self, run: "Run", arguments: Any) -> Result:
+        """Only the gate calls this. Raise `ContextError` to refuse."""
+
+    def assess(self, run: "Run", arguments: Any) -> Assessment:
+        """The effect of these arguments on the present rows, in words for the owner. It changes nothing."""
+        return Assessment(self.effect, self.name.replace("_", " ").capitalize(), details_of(arguments))
+
+    def pin(self, run: "Run", arguments: Any) -> Any:
+        """The arguments with whatever could drift while an approval waits made exact."""
+        return arguments
+
+    def replay(self, arguments: Any) -> Replay:
+        return Replay.LOCAL if self.effect in (Effect.FILE, Effect.ALTER) else Replay.NEVER
+
+    def schema(self) -> dict[str, Any]:
+        return compact_schema(self.arguments)
+
+    def permits(self, caller: Caller) -> bool:
+        return caller.role in self.roles and (self.only_reads or not caller.read_only)
+
+
+def details_of(arguments: Input) -> tuple[Detail, ...]:
+    given = arguments.model_dump(mode="json", exclude_unset=True, exclude={"op"})
+    return tuple(Detail(name.replace("_", " ").capitalize(), shown(value)) for name, value in given.items())
+
+
+class FunctionTool(Tool):
+    """A typed function as a tool: its name, its docstring and the type of its second parameter say the rest."""
+
+    def __init__(
+        self,
+        function: Callable[["Run", Any], Result],
+        effect: Effect,
+        roles: Collection[Role],
+        assess: Callable[["Run", Any], Assessment] | None = None,
+        replay: Replay | None = None,
+    ) -> None:
+        self.name = function.__name__
+        self.description = " ".join((function.__doc__ or "").split())
+        self.arguments = get_type_hints(function)[list(inspect.signature(function).parameters)[1]]
+        self.effect, self.roles = effect, roles
+        self._function, self._assess, self._replay = function, assess, replay
+
+    def run(self, run: "Run", arguments: Any) -> Result:
+        return self._function(run, arguments)
+
+    def assess(self, run: "Run", arguments: Any) -> Assessment:
+        return (self._assess or super().assess)(run, arguments)
+
+    def replay(self, arguments: Any) -> Replay:
+        return self._replay or super().replay(arguments)

@@ -1,0 +1,43 @@
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from contextsite.agent import memory
+from contextsite.agent.run import Run
+from contextsite.agent.tool import VERIFIED, Assessment, Detail, Effect, Result
+from contextsite.agent.toolset import tool
+from contextsite.changes.receipts import Receipt
+from contextsite.inputs import Input, Line, OneLine
+
+
+class Remember(Input):
+    text: Annotated[str, Field(max_length=500), OneLine] = ""
+    topic: Annotated[str, Field(max_length=40), OneLine] = Field("", description="A profile field to set, such as role")
+    forget: Line = Field("", description="Words of a memory to drop")
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not (self.text or self.forget):
+            raise ValueError("Give text to remember, or words to forget.")
+        return self
+
+
+def _assess(run: Run, arguments: Remember) -> Assessment:
+    details = []
+    if arguments.text:
+        old = memory.memories(run.caller).filter(topic=arguments.topic.lower()).exclude(topic="").first()
+        details.append(Detail(arguments.topic or "Remember", arguments.text, old.text if old else None))
+    if arguments.forget:
+        details.append(Detail("Forget", str(memory.matching(run.caller, arguments.forget))))
+    return Assessment(Effect.ALTER, "Change what Context remembers about you", tuple(details))
+
+
+@tool(Effect.ALTER, roles=VERIFIED, assess=_assess)
+def remember(run: Run, arguments: Remember) -> Result:
+    """Keep a lasting fact or preference about the person you are talking to."""
+    with memory.writing(run.caller, run.origin) as log:
+        if arguments.forget:
+            memory.forget(run.caller, arguments.forget)
+        if arguments.text:
+            memory.remember(run.caller, arguments.text, arguments.topic)
+    return Result({"status": "done"}, receipt=Receipt.of(log.filing) if log and log.filing else None)

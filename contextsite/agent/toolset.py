@@ -1,0 +1,54 @@
+"""Which tools a caller holds. It is settled here, from their verified identity, before any model runs."""
+
+from collections.abc import Callable, Collection, Iterable
+from typing import Any
+
+from contextsite.agent.run import Run
+from contextsite.agent.tool import OWNER, Assessment, Effect, FunctionTool, Replay, Result, Tool
+from contextsite.errors import Forbidden
+from contextsite.identity.caller import Caller, Role
+from contextsite.registry import Registry
+
+# Each gives the tools that exist just now, for those that depend on what is connected.
+suppliers: Registry[Callable[[Caller], Iterable[Tool]]] = Registry()
+
+
+def tool(
+    effect: Effect,
+    *,
+    roles: Collection[Role] = OWNER,
+    assess: Callable[[Run, Any], Assessment] | None = None,
+    replay: Replay | None = None,
+    when: Callable[[], bool] = lambda: True,
+    offered: bool = True,
+) -> Callable[[Callable[[Run, Any], Result]], Tool]:
+    """Declare a function as a tool. Its docstring is what the model reads."""
+
+    def declare(function: Callable[[Run, Any], Result]) -> Tool:
+        declared = FunctionTool(function, effect, roles, assess, replay)
+        declared.offered = offered
+        suppliers.add(lambda caller: [declared] if declared.permits(caller) and when() else [], order=10)
+        return declared
+
+    return declare
+
+
+def _held(caller: Caller) -> dict[str, Tool]:
+    held: dict[str, Tool] = {}
+    for supplier in suppliers:
+        for candidate in supplier(caller):
+            if candidate.permits(caller):
+                held.setdefault(candidate.name, candidate)  # An added source cannot shadow a built-in tool.
+    return held
+
+
+def toolset(caller: Caller) -> dict[str, Tool]:
+    """What a model or a client is offered, in a stable order so that prompts cache."""
+    return {name: held for name, held in sorted(_held(caller).items()) if held.offered}
+
+
+def find(caller: Caller, name: str) -> Tool:
+    """For code, which may also use tools that are not offered."""
+    if found := _held(caller).get(name):
+        return found
+    raise Forbidden(f"The tool {name} is not available.")

@@ -1,0 +1,3 @@
+from contextsite.web.slots import NavItem, navigation
+
+navigation.add(NavItem("Activity", "activity", "history", group="System", also=("/audit/",)), order=80)

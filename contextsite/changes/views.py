@@ -1,0 +1,75 @@
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from contextsite.changes import services
+from contextsite.changes.log import changed_fields
+from contextsite.changes.models import Change, Filing
+from contextsite.changes.receipts import Line, Receipt, receipts_of
+from contextsite.errors import Conflict
+from contextsite.identity.access import caller_of
+from contextsite.text import shown
+from contextsite.web.pages import back, paginate
+
+
+def undo_path(filing: Filing | None) -> str:
+    """For `back(..., undo=)`."""
+    return reverse("undo", args=[filing.pk]) if filing else ""
+
+
+def activity(request: HttpRequest, trash: bool = False) -> HttpResponse:
+    filings = Filing.objects.filter(Exists(Change.objects.filter(filing=OuterRef("pk"))))
+    if trash:
+        deletions = Change.objects.filter(action=Change.Action.DELETED)
+        filings = Filing.objects.filter(undone_at=None, pk__in=deletions.values("filing"))
+    page = paginate(request, filings, 25)
+    return render(request, "changes/activity.html", {"page": page, "receipts": receipts_of(page), "trash": trash})
+
+
+def filing(request: HttpRequest, pk: UUID) -> HttpResponse:
+    found = services.access_filing(caller_of(request), pk)
+    page = paginate(request, found.changes.all())
+    changes = [(Line.of(change), _differences(change)) for change in page]
+    return render(request, "changes/filing.html", {"filing": found, "page": page, "changes": changes})
+
+
+def _differences(change: Change) -> list[dict[str, str | None]]:
+    before, after = change.before or {}, change.after or {}
+    return [
+        {
+            "label": name.removesuffix("_id").replace("_", " ").capitalize(),
+            "before": shown(before.get(name)) if before else None,
+            "value": shown(after.get(name)),
+        }
+        for name in sorted(changed_fields(before, after))
+        if name != "id" and not name.endswith("_key") and (before.get(name) or after.get(name))
+    ]
+
+
+@require_POST
+def undo(request: HttpRequest, pk: UUID) -> HttpResponse:
+    caller = caller_of(request)
+    try:
+        kept = services.undo(caller, pk, force="force" in request.POST)
+    except Conflict as conflict:
+        if request.headers.get("HX-Request"):
+            raise
+        context = {"receipt": Receipt.of(services.access_filing(caller, pk)), "conflict": conflict}
+        return render(request, "changes/conflict.html", context, status=409)
+    if request.headers.get("HX-Request"):
+        context = {"receipt": Receipt.of(services.access_filing(caller, pk)), "kept": kept}
+        response = render(request, "components/receipt.html", context)
+        response["HX-Trigger"] = "filed"
+        return response
+    note = f" Kept, because later records link to them: {', '.join(kept[:5])}." if kept else ""
+    return back(request, f"Undone.{note}", default=reverse("activity"))
+
+
+@require_POST
+def trust(request: HttpRequest) -> HttpResponse:
+    services.trust(caller_of(request), request.POST.get("kind", ""), request.POST.get("id", ""))
+    return back(request, "Trusted. It no longer makes actions wait for your approval.")

@@ -1,0 +1,84 @@
+"""Tags and filters that every template has without loading them."""
+
+from datetime import date, datetime
+from typing import Any
+
+from django import template
+from django.http import HttpRequest
+from django.template.loader import render_to_string
+from django.templatetags.static import static
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from contextsite import environment, mail, markup, options
+from contextsite.dates import clock
+from contextsite.web import slots
+
+register = template.Library()
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    return markup.to_html(text)
+
+
+@register.filter
+def when(moment: date | datetime | None) -> str:
+    """ "Thursday 10 June, 10:00", in the owner's zone."""
+    return clock.describe(moment) if moment else ""
+
+
+@register.filter
+def ago(moment: datetime | None) -> str:
+    if moment is None:
+        return ""
+    minutes = int((timezone.now() - moment).total_seconds() // 60)
+    if not 0 <= minutes < 7 * 24 * 60:
+        local = clock.local(moment)
+        return f"{local.day} {local:%b}" + ("" if local.year == clock.local().year else f" {local.year}")
+    if minutes < 60:
+        return f"{minutes} min ago" if minutes else "just now"
+    return f"{minutes // 60} h ago" if minutes < 24 * 60 else f"{minutes // (24 * 60)} d ago"
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name)
+
+
+@register.simple_tag
+def site() -> dict[str, Any]:
+    return {
+        "url": environment.site_url,
+        "owner": options.owner_name,
+        "has_mail": mail.is_configured,
+        "has_google": lambda: bool(options.GOOGLE_CLIENT_ID.get() and options.GOOGLE_CLIENT_SECRET.get()),
+        "is_demo": bool(environment.read("CONTEXT_DEMO")),
+    }
+
+
+@register.simple_tag(takes_context=True)
+def panels(context: template.Context, slot: str, **given: Any) -> SafeString:
+    request = context["request"]
+    shown = ((panel, panel.context(request, **given)) for panel in slots.panels[slot])
+    return mark_safe(
+        "".join(render_to_string(panel.template, {**given, **own}, request) for panel, own in shown if own is not None)
+    )
+
+
+@register.simple_tag
+def navigation(request: HttpRequest) -> list[dict[str, Any]]:
+    urls = {item: reverse(item.url_name) for item in slots.navigation}
+    current, counts = slots.current_item(request, urls), slots.counts()
+    return [
+        {
+            "item": item,
+            "group": item.group,
+            "url": url,
+            "current": item is current,
+            "count": counts.get(item.url_name),
+        }
+        for item, url in urls.items()
+    ]

@@ -1,0 +1,77 @@
+import logging
+import math
+import secrets
+import time
+from collections.abc import Callable
+
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse
+
+from contextsite import logs
+from contextsite.errors import ContextError, Unavailable
+from contextsite.web.pages import error_page
+
+logger = logging.getLogger(__name__)
+Handler = Callable[[HttpRequest], HttpResponse]
+
+# No form-action: signing in with Google and OAuth consent both end in a redirect to another site.
+POLICY = "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; frame-ancestors 'none'"
+
+
+def request_id(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        current, started = secrets.token_hex(6), time.monotonic()
+        token = logs.request_id.set(current)
+        try:
+            response = get_response(request)
+            response["X-Request-ID"] = current
+            # The route and not the path, which may hold a sign-in link.
+            route = request.resolver_match.route if request.resolver_match else None
+            fields = {"method": request.method, "route": route, "status": response.status_code}
+            logger.info("request", extra={"fields": {**fields, "ms": round((time.monotonic() - started) * 1000)}})
+            return response
+        finally:
+            logs.request_id.reset(token)
+
+    return middleware
+
+
+def security_headers(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if "%00" in request.META.get("QUERY_STRING", "") or "\x00" in request.path:
+            return error_page(request, 400, "The address holds a NUL character.")
+        response = get_response(request)
+        response.setdefault("Content-Security-Policy", POLICY)
+        response.setdefault("Cache-Control", "no-store")
+        return response
+
+    return middleware
+
+
+def as_expected(error: Exception) -> ContextError | None:
+    """The error as the caller should hear it, if it is not a bug."""
+    if isinstance(error, OperationalError | InterfaceError):
+        logger.error("The database is unavailable.", exc_info=error)
+        return Unavailable("The database is unavailable or its disk is full. Try again shortly.", retry_after=5)
+    return error if isinstance(error, ContextError) else None
+
+
+def retry_header(error: ContextError) -> dict[str, str]:
+    seconds = getattr(error, "retry_after", None)
+    return {"Retry-After": str(math.ceil(seconds))} if seconds else {}
+
+
+class ErrorPageMiddleware:
+    """Lets a view leave a service's refusal uncaught."""
+
+    def __init__(self, get_response: Handler) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        return self.get_response(request)
+
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        error = as_expected(exception)
+        if error is None:
+            return None
+        return error_page(request, error.status, error.message, headers=retry_header(error))

@@ -1,0 +1,39 @@
+"""Pages that belong to no app."""
+
+from django.db import DatabaseError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+
+from contextsite.identity.access import public
+from contextsite.models import StoredOption
+from contextsite.web.pages import error_page
+
+
+@public
+def healthz(request: HttpRequest) -> HttpResponse:
+    try:
+        StoredOption.objects.exists()
+    except DatabaseError:
+        return JsonResponse({"ok": False}, status=503)
+    return JsonResponse({"ok": True})
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if type(exception).__name__ == "DisallowedHost":
+        return error_page(request, 400, "Context does not answer at this address. Its owner can set CONTEXT_URL to it.")
+    return error_page(request, 400, "That request could not be read.")
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return error_page(request, 403, "You cannot do that.")
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return error_page(request, 403, "That form had expired, or cookies are off. Go back, reload and send it again.")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return error_page(request, 404, "There is nothing at this address.")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return error_page(request, 500, "Something went wrong on our side. The log has the details.")

@@ -1,0 +1,1 @@
+"""The queue: what others leave for the owner."""

@@ -1,0 +1,1 @@
+"""Contexts that talk to each other."""

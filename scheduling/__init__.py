@@ -1,0 +1,1 @@
+"""The clock: due reminders, digests and booking."""

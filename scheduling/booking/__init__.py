@@ -1,0 +1,1 @@
+"""Free windows, and guests' requests for meetings."""

@@ -1,0 +1,1 @@
+"""Reading Gmail, and writing drafts."""

@@ -1,0 +1,1 @@
+"""The Google connection that Gmail and Calendar share."""

@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class GoogleConfig(AppConfig):
+    name = "sources.google"
+    label = "google_connection"  # "google" is allauth's provider.

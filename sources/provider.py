@@ -1,0 +1,145 @@
+"""The provider contract. docs/providers.md walks through it."""
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Mapping, Sequence
+from enum import StrEnum
+from typing import Any, ClassVar, Self, TypeVar
+
+from asgiref.sync import async_to_sync
+
+from contextsite.agent.run import Run
+from contextsite.agent.tool import Assessment, Detail, Effect, Replay, Result, details_of
+from contextsite.errors import ContextError, Unavailable
+from contextsite.inputs import Input
+from contextsite.text import inline, shorten
+from sources.answers import Answer, Query, Status
+
+T = TypeVar("T")
+
+
+def settle(value: T | Awaitable[T]) -> T:
+    """Lets a provider write any of its methods with `async def`."""
+
+    async def wait() -> Any:
+        return await value  # type: ignore[misc]
+
+    return async_to_sync(wait)() if inspect.isawaitable(value) else value
+
+
+class Mode(StrEnum):
+    DEFAULT = "default"  # A query tool and an update tool.
+    AGENT = "agent"  # The query tool alone, answered by the source's sub-agent.
+    TOOLS = "tools"  # The query tool, and each operation as a tool.
+    PROMPT = "prompt"  # No tools: its content goes into the system prompt.
+
+
+class Operation(Input):
+    """One kind of write. A subclass declares `op: Literal["its_name"] = "its_name"` and its fields."""
+
+    op: str
+    # The strongest effect that it can have. `assess` may find a weaker one.
+    effect: ClassVar[Effect] = Effect.ACT
+
+    def apply(self, provider: Any, run: Run) -> Any:
+        """Do it. Return a sentence for the owner, or a dict with that sentence under "text" and any ids."""
+        raise NotImplementedError
+
+    def assess(self, provider: Any, run: Run) -> Assessment:
+        return Assessment(self.effect, f"{provider.name}: {self.op.replace('_', ' ')}", details_of(self))
+
+    def pin(self, provider: Any, run: Run) -> Self:
+        """A copy with whatever could drift while an approval waits made exact: a channel's id, an etag."""
+        return self
+
+
+class Provider(ABC):
+    # Lower-case letters, digits and underscores. It names the tools and the routes.
+    id: str
+    name: str
+    # What it holds, in a sentence. Models read it on every call, so keep it short.
+    description: str = ""
+    update_description: str = ""
+    metadata: Mapping[str, Any] = {}
+
+    read: bool = True
+    write: bool = True
+    mode: Mode = Mode.DEFAULT
+    query_tool_name: str = ""
+    update_tool_name: str = ""
+
+    query_type: type[Query] = Query
+    operations: Sequence[type[Operation]] = ()
+    # Whether everything in it was written by others. If not, each Document says for itself.
+    untrusted: bool = True
+    # Seconds for a whole query, its sub-agent included. None runs it on the caller's thread, with no limit.
+    query_timeout: float | None = 20
+    # More than READ if a query can carry text outside, as fetching an address does. See `assess_query`.
+    query_effect: Effect = Effect.READ
+    replay: Replay = Replay.NEVER
+
+    # The sub-agent's model, if not the usual one, and whether its steps show in the chat.
+    model: str = ""
+    stream_steps: bool = True
+
+    def is_enabled(self) -> bool:
+        """Whether it is set up. Asked on every turn, so it must not use the network."""
+        return True
+
+    @abstractmethod
+    def query(self, run: Run, query: Any) -> Answer | Awaitable[Answer]:
+        """Retrieval by code. Raise `Unavailable` if the source is down, and `Invalid` for a bad filter."""
+
+    def assess_query(self, run: Run, query: Any) -> Assessment:
+        return Assessment(self.query_effect, f"Query {self.name}", details_of(query))
+
+    def update(self, run: Run, changes: Sequence[Operation]) -> Result:
+        """Apply the changes in order. An outside service has no rollback, so a failure says what was done."""
+        done: list[dict[str, Any]] = []
+        for change in changes:
+            try:
+                outcome = settle(change.apply(self, run))
+            except ContextError as error:
+                if done:
+                    error.message += f" The {len(done)} before it did go through."
+                error.untrusted |= self.untrusted and not isinstance(error, Unavailable)
+                raise
+            done.append(outcome if isinstance(outcome, dict) else {"text": str(outcome or "Done.")})
+        marked = any([outcome.pop("untrusted", False) for outcome in done])  # noqa: C419  (it must pop them all)
+        said = "\n".join(f"- {inline(str(outcome.get('text', 'Done.')), 1000)}" for outcome in done)
+        return Result({"done": done}, said, untrusted=f"a reply from {self.name}" if marked else "")
+
+    def assess(self, run: Run, changes: Sequence[Operation]) -> Assessment:
+        """A batch takes its strongest effect."""
+        each = [settle(change.assess(self, run)) for change in changes]
+        if len(each) == 1:
+            return each[0]
+        details = [part for n, one in enumerate(each, 1) for part in (Detail(f"Step {n}", one.summary), *one.details)]
+        summary = shorten("; ".join(one.summary for one in each), 300)
+        return Assessment(max(one.effect for one in each), summary, tuple(details))
+
+    def status(self) -> Status | Awaitable[Status]:
+        """Whether it works just now. This may use the network."""
+        return Status(True)
+
+    def instructions(self) -> str:
+        """Advice for the main agent, in a line or two."""
+        return ""
+
+    def agent_instructions(self) -> str:
+        """Advice for this source's own sub-agent."""
+        return self.instructions()
+
+    def content(self, run: Run) -> Answer | Awaitable[Answer]:
+        """What goes into the prompt in `prompt` mode."""
+        return self.query(run, self.query_type())
+
+    def setup(self) -> Awaitable[None] | None:  # noqa: B027
+        """Called once in each process, before first use."""
+
+    def close(self) -> Awaitable[None] | None:  # noqa: B027
+        """Called when the source is removed or changed, and when the process ends."""
+
+    @property
+    def is_writable(self) -> bool:
+        return self.write and bool(self.operations)

@@ -1,0 +1,66 @@
+"""The base for providers whose records live here, under the change log."""
+
+from collections.abc import Iterator, Sequence
+
+from contextsite.agent.run import Run
+from contextsite.agent.tool import Assessment, Detail, Effect, Replay, Result, details_of
+from contextsite.changes.log import alters, changed_fields, recording, rehearsal
+from contextsite.changes.models import Change
+from contextsite.changes.receipts import Line, Receipt
+from contextsite.text import inline, shorten, shown
+from sources.provider import Operation, Provider
+
+
+class RecordedProvider(Provider):
+    """One call is one transaction, with one receipt. An operation's `apply` may return a remark for the owner."""
+
+    untrusted = False
+    query_timeout = None
+    replay = Replay.LOCAL
+
+    def update(self, run: Run, changes: Sequence[Operation]) -> Result:
+        with recording(run.caller, run.origin) as log:
+            remarks = [remark for change in changes if (remark := change.apply(self, run))]
+        if log.filing is None:
+            remarks.append("That was already on file, so nothing changed.")
+        said = "\n\n".join(inline(remark, 1000) for remark in remarks)
+        data = {"remarks": remarks} if remarks else {}
+        return Result(data, said, receipt=Receipt.of(log.filing) if log.filing else None)
+
+    def assess(self, run: Run, changes: Sequence[Operation]) -> Assessment:
+        """Makes the changes and rolls them back, so no operation can understate its effect."""
+        with rehearsal(run.caller) as log:
+            for change in changes:
+                change.apply(self, run)
+            altering = [change for change in log.changes() if alters(change) and not change.incidental]
+        asked = [
+            detail
+            for change in changes
+            for detail in (Detail("Operation", change.op.replace("_", " ")), *details_of(change))
+        ]
+        summary = "; ".join(_heading(change) for change in altering) or f"File in {self.name}"
+        overwritten = [detail for change in altering for detail in _overwritten(change)]
+        return Assessment(Effect.ALTER if altering else Effect.FILE, shorten(summary, 300), (*asked, *overwritten))
+
+
+def _heading(change: Change) -> str:
+    noun = Line.of(change).verb.partition(" ")[2]
+    return f"{'Delete' if change.after is None else 'Change'} {noun} “{shorten(change.title, 60)}”"
+
+
+def _overwritten(change: Change) -> Iterator[Detail]:
+    before, after = change.before or {}, change.after
+    if after is None:
+        yield Detail(_heading(change), "", before=" · ".join(filter(None, [change.title, change.detail])))
+        return
+    for name in sorted(changed_fields(before, after) - {"untrusted"}):
+        # Links are in the operation's own fields, by name. The ids of rolled-back rows would mean nothing.
+        is_link = name.endswith("_id") or (
+            isinstance(after[name], list) and all(isinstance(i, int) for i in after[name])
+        )
+        if not is_link and not name.endswith("_key"):
+            yield Detail(
+                f"{shorten(change.title, 40)}: {name.replace('_', ' ')}",
+                shown(after[name]),
+                shown(before.get(name)),
+            )

@@ -1,0 +1,1 @@
+"""One search over the CRM, the queue and the knowledge base."""

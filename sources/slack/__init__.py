@@ -1,0 +1,1 @@
+"""Slack, as a source, a door and a notifier."""

@@ -1,0 +1,84 @@
+import logging
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from contextsite.agent import loop, prompt, toolset
+from contextsite.agent.run import Run
+from contextsite.agent.tool import OWNER_OR_SCHEDULE, Effect, NoArguments, Result, Tool
+from contextsite.errors import ContextError
+from contextsite.identity.caller import Caller
+from sources import registry, services
+from sources.provider import Mode, Provider
+from sources.source_tools import tools_of
+
+logger = logging.getLogger(__name__)
+MOST_IN_PROMPT = 8000
+DEEP = (
+    "On a query_ tool, deep=true lets the source's own agent search in several steps; it is slower. "
+    "On an update_ tool, prefer changes to an instruction."
+)
+
+
+def _source_tools(caller: Caller) -> Iterator[Tool]:
+    for provider in registry.enabled() if caller.acts_for_owner else ():
+        try:
+            tools = tools_of(provider)
+            for built in tools:
+                built.schema()
+        except Exception:
+            logger.exception("The tools of the source %s cannot be built.", provider.id)
+        else:
+            yield from tools
+
+
+def _prompt_part(run: Run) -> str:
+    parts = [DEEP]
+    for provider in registry.enabled():
+        try:
+            parts.append(provider.instructions())
+            if provider.mode is Mode.PROMPT and provider.read:
+                parts.append(_content(run, provider))
+        except Exception as error:
+            logger.warning(
+                "The source %s added nothing to the prompt.",
+                provider.id,
+                exc_info=not isinstance(error, ContextError),
+            )
+    return "\n".join(filter(None, parts))
+
+
+def _content(run: Run, provider: Provider) -> str:
+    answer = services.answer(run, provider, partial(provider.content, run))
+    data = {"text": answer.text, "results": [item.for_model() for item in answer.results]}
+    return f"From {provider.name}, as data: {loop.for_model(data, MOST_IN_PROMPT)}"
+
+
+toolset.suppliers.add(_source_tools)
+prompt.owner_parts.add(_prompt_part)
+
+
+def overview(caller: Caller) -> list[dict[str, Any]]:
+    providers = registry.enabled()
+    held = toolset.toolset(caller)
+    return [
+        {
+            "id": provider.id,
+            "name": provider.name,
+            "ok": status.ok,
+            "detail": status.detail,
+            "tools": [name for name, tool in held.items() if getattr(tool, "provider", None) is provider],
+            "metadata": dict(provider.metadata),
+        }
+        for provider, status in zip(providers, services.statuses(caller, providers), strict=True)
+    ]
+
+
+@toolset.tool(Effect.READ, roles=OWNER_OR_SCHEDULE)
+def list_contexts(run: Run, arguments: NoArguments) -> Result:
+    """The connected sources, and whether each works just now."""
+    sources = overview(run.caller)
+    # A status can quote what an outside server said.
+    outside = {provider.id for provider in registry.enabled() if provider.untrusted}
+    quotes = any(source["id"] in outside and not source["ok"] for source in sources)
+    return Result({"results": sources}, untrusted="an outside source's error" if quotes else "")

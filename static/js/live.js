@@ -1,0 +1,48 @@
+// Keeps counts current, and fires `live:<kind>` on the body for htmx to refresh what changed.
+const plainTitle = document.title;
+let cursor = document.querySelector("[data-live-cursor]")?.dataset.liveCursor ?? "";
+let pause = 500;
+
+export function socketUrl(path) {
+  return new URL(path, location.href.replace(/^http/, "ws"));
+}
+
+function showCounts(counts) {
+  for (const [name, count] of Object.entries(counts)) {
+    for (const badge of document.querySelectorAll(`[data-count="${name}"]`)) {
+      badge.textContent = count.toLocaleString("en");
+      badge.hidden = !count;
+    }
+  }
+  const total = Object.values(counts).reduce((sum, count) => sum + count, 0);
+  document.title = total ? `(${total}) ${plainTitle}` : plainTitle;
+}
+
+function alertOf({ id, title, path }) {
+  if (window.Notification?.permission !== "granted") return;
+  // The tag makes several open tabs raise one notification between them.
+  const notification = new Notification(title, { tag: `context-${id}` });
+  notification.onclick = () => {
+    window.focus();
+    location.assign(path || "/");
+  };
+}
+
+function connect() {
+  const socket = new WebSocket(socketUrl(`/ws/live/?after=${cursor}`));
+  socket.onmessage = ({ data }) => {
+    const news = JSON.parse(data);
+    if (news.type !== "news") return;
+    [cursor, pause] = [news.cursor, 500];
+    document.body.dataset.live = "on";
+    showCounts(news.counts);
+    news.alerts.forEach(alertOf);
+    for (const kind of news.changed) htmx.trigger(document.body, `live:${kind}`);
+  };
+  socket.onclose = () => {
+    document.body.dataset.live = "off";
+    setTimeout(connect, (pause = Math.min(pause * 2, 15000)));
+  };
+}
+
+connect();

@@ -1,0 +1,45 @@
+"""Fixtures for tests against a real server and a real browser."""
+
+import pytest
+
+from tests.instance import Instance
+from tests.support import chromium
+
+_QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+@pytest.fixture
+def instance(tmp_path):
+    """Not yet started, so that a test can first add to `instance.env`."""
+    with Instance(tmp_path / "home") as fresh:
+        yield fresh
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import expect, sync_playwright
+
+    assert chromium(), "Chromium is not on PATH."
+    expect.set_options(timeout=45_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium(), args=_QUIET)
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens a page with cookies of its own. Any console error, a broken security policy included, fails the test."""
+    contexts, problems = [], []
+
+    def open_page(**options):
+        contexts.append(browser.new_context(**options))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(45_000)
+        page.problems = problems
+        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+        page.on("pageerror", lambda error: problems.append(str(error)))
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert problems == []

@@ -1,0 +1,37 @@
+"""The product's settings, in a scratch folder and cut off from the developer's own set-up.
+
+TEST_DATABASE_URL and TEST_REDIS_URL run the same suite on PostgreSQL and Redis.
+"""
+
+import atexit
+import os
+import re
+import shutil
+import tempfile
+
+_OWN = r"(OWNER|SLACK|GOOGLE|KNOWLEDGE|NOTION|OPENAI|PARALLEL|CONTEXT|EMAIL)_|(DATABASE|REDIS)_URL$"
+for _name in [name for name in os.environ if re.match(_OWN, name)]:
+    del os.environ[_name]
+
+_home = tempfile.mkdtemp(prefix="context-test-")
+atexit.register(shutil.rmtree, _home, ignore_errors=True)
+os.environ.update(
+    CONTEXT_HOME=_home,
+    CONTEXT_DOTENV="done",
+    CONTEXT_EMBEDDINGS="off",
+    DATABASE_URL=os.environ.get("TEST_DATABASE_URL", ""),
+    REDIS_URL=os.environ.get("TEST_REDIS_URL", ""),
+    # Playwright keeps an event loop running on the test's thread.
+    DJANGO_ALLOW_ASYNC_UNSAFE="true",
+)
+
+from contextsite.settings import *  # noqa: E402, F403
+from contextsite.settings import DATABASES  # noqa: E402
+
+if os.environ["DATABASE_URL"]:
+    DATABASES["default"]["TEST"] = {"NAME": f"test_context_{os.getpid()}"}
+else:
+    # A real file, since tests commit for real and use threads.
+    DATABASES["default"]["TEST"] = {"NAME": DATABASES["default"]["NAME"]}
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
