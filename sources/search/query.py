@@ -1,0 +1,70 @@
+"""The one search. It checks no caller: whoever calls it has."""
+
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING
+
+from contextsite import database
+from contextsite.text import one_line
+from sources.answers import Answer, Document
+from sources.search.models import Passage
+from sources.search.searchables import searchables
+from sources.search.snippets import snippet
+
+if TYPE_CHECKING:
+    from sources.search.keywords import Matched
+
+LONGEST_QUERY = 2000
+
+
+def search(
+    text: str,
+    *,
+    kinds: Collection[str] = (),
+    namespaces: Collection[str] = (),
+    within: Mapping[str, Collection[str]] | None = None,
+    limit: int = 10,
+    min_score: float | None = None,
+) -> Answer:
+    """The records that best match `text`. `within` allows only those ids, and no kind that it leaves out."""
+    return explained(text, kinds=kinds, namespaces=namespaces, within=within, limit=limit, min_score=min_score)[0]
+
+
+def explained(
+    text: str,
+    *,
+    kinds: Collection[str] = (),
+    namespaces: Collection[str] = (),
+    within: Mapping[str, Collection[str]] | None = None,
+    limit: int = 10,
+    min_score: float | None = None,
+) -> tuple[Answer, "Matched"]:
+    """Like `search`, and also which words matched, for highlighting."""
+    from sources.search.ranking import rank  # It brings in numpy.
+
+    scope = {
+        kind: None if within is None else within.get(kind, ())
+        for kind, searchable in searchables.items()
+        if (not kinds or kind in kinds) and (not namespaces or searchable.namespace in namespaces)
+    }
+    ranking = rank(one_line(text[:LONGEST_QUERY]), scope, limit, min_score or 0)
+    rows = Passage.objects.defer("terms", "vector")
+    passages = {row.pk: row for ids in database.chunks(list(ranking.best)) for row in rows.filter(pk__in=ids)}
+    results = [
+        _document(passages[pk], score, ranking.matched)
+        for pk, score in ranking.best.items()
+        if pk in passages and passages[pk].kind in scope
+    ]
+    return Answer(results=results, omitted=ranking.total - len(ranking.best)), ranking.matched
+
+
+def _document(passage: Passage, score: float, matched: "Matched") -> Document:
+    return Document(
+        id=f"{passage.kind}:{passage.object_id}",
+        name=passage.title,
+        uri=passage.uri,
+        content=passage.text,
+        snippet=snippet(passage.text, matched),
+        source=searchables[passage.kind].namespace,
+        untrusted=passage.untrusted,
+        metadata={**passage.metadata, "kind": passage.kind, "id": passage.object_id, "score": score},
+    )

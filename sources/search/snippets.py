@@ -1,0 +1,65 @@
+"""The part of a passage that shows why it matched."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from contextsite import text
+from sources.search import words
+from sources.search.stemming import stems
+
+if TYPE_CHECKING:
+    from sources.search.keywords import Matched
+
+LENGTH = 200
+LEAD = 40
+
+
+class Hit(NamedTuple):
+    start: int
+    end: int
+    term: str
+    worth: float
+
+
+def hits(line: str, matched: "Matched") -> list[Hit]:
+    """Where the query's words are in `line`, in order."""
+    spans = [(match.start(), match.end(), words.fold(match[0])) for match in words.WORD.finditer(line)]
+    stem = stems([word for _, _, word in spans])
+    found = []
+    for start, end, word in spans:
+        if words.is_unspaced(word):
+            for place in range(start, end):
+                pieces = (line[place : min(place + size, end)] for size in (3, 2, 1))
+                if piece := next((piece for piece in pieces if piece in matched.terms), ""):
+                    found.append(Hit(place, place + len(piece), piece, matched.terms[piece]))
+        elif worth := (
+            matched.terms.get(stem[word])
+            or matched.terms.get(words.name_term(word))
+            or next((worth for prefix, worth in matched.prefixes.items() if word.startswith(prefix)), 0)
+        ):
+            found.append(Hit(start, end, stem[word], worth))
+    addresses = [(match, [words.email_term(match[0])]) for match in words.EMAIL.finditer(line)]
+    addresses += [(match, words.phone_terms(match[0])) for match in words.PHONE.finditer(line)]
+    for match, (term, *_) in addresses:
+        if term in matched.terms:
+            found.append(Hit(*match.span(), term, matched.terms[term]))
+    return sorted(found)
+
+
+def snippet(passage: str, matched: "Matched") -> str:
+    line = text.one_line(passage)
+    if len(line) <= LENGTH:
+        return line
+    found = hits(line, matched)
+
+    def worth_from(first: Hit) -> float:
+        shown = {hit.term: hit.worth for hit in found if first.start <= hit.start < first.start + LENGTH - 2 * LEAD}
+        return sum(shown.values())
+
+    anchor = max(found, key=worth_from).start if found else 0
+    start = max(min(anchor - LEAD, len(line) - LENGTH), 0)
+    if start:
+        start = line.find(" ", start, min(anchor, start + LEAD)) + 1 or start
+    end = start + LENGTH
+    if end < len(line):
+        end = max(line.rfind(" ", end - LEAD, end), 0) or end
+    return ("…" if start else "") + line[start:end] + ("…" if end < len(line) else "")

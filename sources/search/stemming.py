@@ -1,0 +1,35 @@
+"""English stems. SQLite's Porter stemmer makes them for both databases, so that both rank alike."""
+
+import sqlite3
+import threading
+from collections.abc import Collection
+from functools import cache
+
+MOST_REMEMBERED = 30_000
+
+_lock = threading.Lock()
+_known: dict[str, str] = {}
+
+
+@cache
+def _scratch() -> sqlite3.Connection:
+    scratch = sqlite3.connect(":memory:", check_same_thread=False)
+    scratch.execute("CREATE VIRTUAL TABLE words USING fts5(word, content='', tokenize='porter ascii')")
+    scratch.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(words, instance)")
+    return scratch
+
+
+def stems(words: Collection[str]) -> dict[str, str]:
+    """The stem of each folded word. One that cannot be English is its own."""
+    english = {word for word in words if len(word) > 2 and word.isascii() and word.isalpha()}
+    with _lock:
+        if len(_known) > MOST_REMEMBERED:
+            _known.clear()
+        if new := [word for word in english if word not in _known]:
+            scratch = _scratch()
+            try:
+                scratch.execute("INSERT INTO words VALUES (?)", [" ".join(new)])
+                _known.update((new[place], stem) for place, stem in scratch.execute("SELECT offset, term FROM stems"))
+            finally:
+                scratch.rollback()
+        return {word: _known.get(word, word) for word in words}

@@ -1,0 +1,89 @@
+"""Text to terms, the same way for passages and queries. A term holds only letters, digits and underscores."""
+
+import re
+from collections.abc import Iterator
+
+from contextsite import text
+from sources.search.stemming import stems
+
+LONGEST_TERM = 64
+_HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
+_SYLLABIC = _HAN + "\u3005\u3041-\u309f\u30a1-\u30fa\u30fc-\u30ff\uac00-\ud7af"
+# Thai, Lao, Burmese and Khmer: unspaced too, but a character says less.
+_ALPHABETIC = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3"
+# Vowel signs and accents, which \w leaves out.
+_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_LETTERS = rf"(?:[^\W_{_SYLLABIC}{_ALPHABETIC}]|[{_MARKS}])+"
+WORD = re.compile(rf"[{_SYLLABIC}]+|[{_ALPHABETIC}]+|{_LETTERS}")
+_ASCII_WORD = re.compile("[A-Za-z0-9]+")
+_UNSPACED = re.compile(f"([{_SYLLABIC}])|[{_ALPHABETIC}]")
+_HAN_CHARACTER = re.compile(f"[{_HAN}]")
+EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)*")
+# Seven digits or more, unless they are a date or a pair of years.
+PHONE = re.compile(
+    r"(?<![\w-])(?!\d{4}[-.]\d\d[-.]\d\d\b|\d\d?[-.]\d\d?[-.]\d{4}\b|(?:19|20)\d\d[ -]+(?:19|20)\d\d\b)"
+    r"\d(?:[ ().\u00a0\u2010-\u2013-]{0,3}\d){6,14}(?!\w)",
+    re.ASCII,
+)
+_INSIDE_SENTENCE = re.compile(r"(?<=[\w,] )[^\W\d_a-z][^\W\d_]{2,}")
+
+
+def fold(written: str) -> str:
+    return written.lower() if written.isascii() else text.fold(written)
+
+
+def split(written: str) -> list[str]:
+    return (_ASCII_WORD if written.isascii() else WORD).findall(written)
+
+
+def is_unspaced(word: str) -> bool:
+    return not word.isascii() and bool(_UNSPACED.match(word))
+
+
+def grams(run: str) -> list[str]:
+    """Overlapping pieces, which stand in for words where no spaces mark them."""
+    size = 2 if (first := _UNSPACED.match(run)) and first[1] else 3
+    return [run[start : start + size] for start in range(max(len(run) - size, 0) + 1)]
+
+
+def email_term(address: str) -> str:
+    return "_e" + "_".join(split(fold(address)))[:LONGEST_TERM]
+
+
+def phone_terms(number: str) -> list[str]:
+    """Its endings, which stay the same with or without a country or area code."""
+    digits = re.sub(r"\D", "", number)
+    return list(dict.fromkeys("_p" + digits[-size:] for size in (7, 9)))
+
+
+def name_term(word: str) -> str:
+    return "_n" + word[:LONGEST_TERM]
+
+
+def terms(written: str) -> list[str]:
+    """A term for each word, in order."""
+    found = [word[:LONGEST_TERM] if not is_unspaced(word) else word for word in split(fold(written))]
+    stem = stems(found)
+    return [term for word in found for term in (grams(word) if is_unspaced(word) else [stem[word]])]
+
+
+def extra_terms(heading: str, body: str) -> list[str]:
+    """Other ways to find a passage, which add nothing to its length."""
+    return list(dict.fromkeys(_extra_terms(heading, body)))
+
+
+def _extra_terms(heading: str, body: str) -> Iterator[str]:
+    whole = f"{heading}\n{body}"
+    if "@" in whole:
+        yield from map(email_term, EMAIL.findall(whole))
+    for number in PHONE.findall(whole):
+        yield from phone_terms(number)
+        yield re.sub(r"\D", "", number)
+    # Only what could be a name is found with a typo: "cat" must not find "car".
+    names = [word for word in split(heading) if not word.islower()]
+    names += [word for word in _INSIDE_SENTENCE.findall(body) if word[0].isupper()]
+    for name in split(fold(" ".join(names))):
+        if len(name) > 2 and name.isalpha() and not is_unspaced(name):
+            yield name_term(name)
+    if not whole.isascii():
+        yield from _HAN_CHARACTER.findall(fold(whole))
