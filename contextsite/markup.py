@@ -20,11 +20,15 @@ def parser() -> "MarkdownIt":
     return MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"]).disable("image")
 
 
+def is_safe_link(url: str) -> bool:
+    return bool(_SAFE_LINK.match(url))
+
+
 def to_html(markdown: str, *, links: bool = True) -> SafeString:
     import nh3
 
     def keep(tag: str, attribute: str, value: str) -> str | None:
-        return value if attribute != "href" or (links and _SAFE_LINK.match(value)) else None
+        return value if attribute != "href" or (links and is_safe_link(value)) else None
 
     html = parser().render(markdown)
     return mark_safe(nh3.clean(html, attributes={"a": {"href"}, "ol": {"start"}}, attribute_filter=keep))

@@ -15,10 +15,6 @@ from contextsite.identity.rest import IsVerified, api_caller
 from contextsite.web.rest import IDEMPOTENCY_KEY, choice_parameter, idempotency_key
 
 
-class ChatRequest(turns.Said):
-    conversation: inputs.Line = ""
-
-
 class MeView(APIView):
     permission_classes = [IsVerified]
 
@@ -41,10 +37,10 @@ class ChatView(APIView):
     permission_classes = [IsVerified]
     gated = True
 
-    @extend_schema(request=ChatRequest, responses=ReplySerializer, parameters=[IDEMPOTENCY_KEY])
+    @extend_schema(request=turns.Asked, responses=ReplySerializer, parameters=[IDEMPOTENCY_KEY])
     def post(self, request: Request) -> Response:
         """One turn with the agent, or with the rules when there is no model."""
-        asked = inputs.parse(ChatRequest, request.data)
+        asked = inputs.parse(turns.Asked, request.data)
         reply = turns.respond(api_caller(request), asked.message, asked.conversation, key=idempotency_key(request))
         return Response(ReplySerializer(reply).data)
 

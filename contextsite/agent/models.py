@@ -5,7 +5,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from contextsite import text
+from contextsite import markup, text
 from contextsite.changes.models import Marked
 
 
@@ -47,6 +47,13 @@ class Message(Marked):
 
     def __str__(self) -> str:
         return f"{self.role} message {self.pk}"
+
+    @property
+    def links(self) -> list[dict[str, str]]:
+        """The citations that are safe to link to, less those that the text already does."""
+        return [
+            cited for cited in self.citations if markup.is_safe_link(cited["uri"]) and cited["uri"] not in self.text
+        ]
 
 
 class Trace(models.Model):

@@ -9,6 +9,6 @@ trackers.register(
         "memory",
         Memory,
         describe=lambda state: (state["text"], state["topic"]),
-        url=lambda _: reverse("memory"),
+        url=lambda _: reverse("settings", args=["memory"]),
     )
 )

@@ -28,8 +28,9 @@ ABANDONED = timedelta(seconds=TURN_SECONDS + 60)
 RULES_TOOK_OVER = "I handled your message by rule instead."
 
 
-class Said(inputs.Input):
+class Asked(inputs.Input):
     message: inputs.Words
+    conversation: inputs.Line = ""
 
 
 @dataclass
@@ -53,7 +54,7 @@ def respond(
     stop: threading.Event | None = None,
 ) -> Reply:
     """The message is stored before anything else is tried. A repeated `key` gets the first turn's reply."""
-    words = inputs.parse(Said, {"message": message}).message
+    words = inputs.parse(Asked, {"message": message}).message
     key = f"{caller.require_account()}:{key}" if key else None
     if key and (earlier := Trace.objects.filter(key=key).first()):
         return _reply_to(earlier)

@@ -1,7 +1,23 @@
 from django.urls import path
 
 from contextsite.agent import api
+from contextsite.agent.sockets import ChatSocket
+from contextsite.agent.views import approvals, chat, usage
 
+urlpatterns = [
+    path("chat/", chat.chat, name="chat"),
+    path("chat/<uuid:pk>/", chat.chat, name="chat"),
+    path("chat/<uuid:pk>/erase/", chat.erase_conversation, name="chat-erase"),
+    path("memory/erase/", chat.erase_memory, name="memory-erase"),
+    path("memory/<uuid:pk>/erase/", chat.erase_memory, name="memory-erase"),
+    path("approvals/", approvals.waiting, name="approvals"),
+    path("approvals/decide/", approvals.decide, name="approvals-decide"),
+    path("approvals/<uuid:pk>/", approvals.card, name="approval"),
+    path("audit/", approvals.audit, name="audit"),
+    path("usage/", usage.usage, name="usage"),
+    path("usage/jobs/<id:pk>/retry/", usage.retry_job, name="job-retry"),
+]
+socket_patterns = [path("ws/chat/", ChatSocket.as_asgi())]
 api_patterns = [
     path("me/", api.MeView.as_view()),
     path("chat/", api.ChatView.as_view()),

@@ -4,6 +4,7 @@ from asgiref.sync import async_to_sync
 from channels.layers import get_channel_layer
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Max
 
 from contextsite import text
 from contextsite.jobs.models import Event
@@ -17,6 +18,10 @@ def publish(kind: str, *, alert: str = "", path: str = "") -> None:
     Event.objects.create(kind=kind, title=text.shorten(alert, 400), path=path)
     if settings.CHANNEL_LAYERS:
         transaction.on_commit(lambda: in_background(_wake_sockets))
+
+
+def newest() -> int:
+    return Event.objects.aggregate(newest=Max("id"))["newest"] or 0
 
 
 def _wake_sockets() -> None:

@@ -4,7 +4,6 @@ from typing import Any
 from urllib.parse import parse_qs
 
 from channels.db import database_sync_to_async
-from django.db.models import Max
 
 from contextsite.identity.sockets import CallerSocket
 from contextsite.jobs import live
@@ -45,7 +44,7 @@ class LiveSocket(CallerSocket):
         try:
             while True:
                 self.woken.clear()
-                newest = await database_sync_to_async(newest_event)()
+                newest = await database_sync_to_async(live.newest)()
                 if newest != after or not greeted:
                     if not await self.identify():
                         return
@@ -60,10 +59,6 @@ class LiveSocket(CallerSocket):
         except Exception:
             await self.close(1011)  # The page reconnects and catches up.
             raise
-
-
-def newest_event() -> int:
-    return Event.objects.aggregate(newest=Max("id"))["newest"] or 0
 
 
 def _news(after: int, newest: int) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import TypeVar
 
 from django.utils import timezone
@@ -64,6 +65,13 @@ def sweep(*, every: float, slow: bool = False) -> Callable[[F], F]:
     return declare
 
 
+def running() -> dict[str, bool]:
+    """Whether the worker and beat have each been heard from lately."""
+    lately = Heartbeat.objects.filter(at__gt=timezone.now() - timedelta(seconds=HEARTBEAT_SECONDS * 3))
+    heard = set(lately.values_list("name", flat=True))
+    return {name: name in heard for name in ("worker", "beat")}
+
+
 def tick() -> None:
     _ticked.set()
 
@@ -75,7 +83,12 @@ def start() -> None:
 def _follow_ticks() -> None:
     heard = False
     while True:
-        Sweep(lambda heard=heard: _record_heartbeats(heard), 0, slow=False).run()  # type: ignore[misc]
+        try:
+            _record_heartbeats(heard)
+        except Exception:
+            logger.exception("Could not record a heartbeat.")
+        finally:
+            database.release()
         for due in filter(Sweep.is_due, registered):
             if due.slow:
                 database.in_thread(due.run)

@@ -14,6 +14,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from contextsite import environment, mail, markup, options
 from contextsite.dates import clock
+from contextsite.jobs import live
 from contextsite.web import slots
 
 register = template.Library()
@@ -66,6 +67,11 @@ def panels(context: template.Context, slot: str, **given: Any) -> SafeString:
     return mark_safe(
         "".join(render_to_string(panel.template, {**given, **own}, request) for panel, own in shown if own is not None)
     )
+
+
+@register.simple_tag
+def live_cursor() -> int:
+    return live.newest()
 
 
 @register.simple_tag

@@ -1,5 +1,6 @@
-// A key presses the first visible element that has it as `data-key`, so every shortcut is also a plain control.
+// A key presses the visible element that has it as `data-key`, so every shortcut is also a plain control.
 const GO_TO = { t: "/", q: "/queue/", c: "/chat/", a: "/approvals/", s: "/settings/" };
+const typedAhead = [];
 let afterG = 0;
 
 export function isTyping(event) {
@@ -24,10 +25,28 @@ document.addEventListener("keydown", (event) => {
   if (Date.now() - afterG < 1500 && GO_TO[event.key]) return location.assign(GO_TO[event.key]);
   afterG = event.key === "g" ? Date.now() : 0;
 
-  const controls = document.querySelectorAll(`[data-key="${CSS.escape(event.key)}"]`);
-  const control = [...controls].find((element) => element.checkVisibility());
-  if (control && !event.repeat) {
+  if (document.querySelector("[hx-boost] .htmx-request")) {
+    // The page is about to change, and a quick "j" then "e" must act on the next item, not this one.
+    if (event.key.length === 1 && !event.repeat) typedAhead.push(event.key);
+  } else if (!(event.repeat && !"jk".includes(event.key)) && press(event.key)) {
     event.preventDefault();
-    control.matches("textarea, input:not([type=checkbox])") ? control.focus() : control.click();
   }
 });
+
+function press(key) {
+  const controls = document.querySelectorAll(`[data-key="${CSS.escape(key)}"]`);
+  const control = [...controls].findLast((element) => element.checkVisibility());
+  if (control?.matches("textarea, input:not([type=checkbox])")) control.focus();
+  else control?.click();
+  return Boolean(control);
+}
+
+document.addEventListener("htmx:afterSettle", () => {
+  setTimeout(() => {
+    while (typedAhead.length && !document.querySelector("[hx-boost] .htmx-request")) {
+      if (document.activeElement.matches("textarea, input:not([type=checkbox])")) typedAhead.length = 0;
+      else press(typedAhead.shift());
+    }
+  });
+});
+document.addEventListener("htmx:afterRequest", ({ detail }) => detail.successful || (typedAhead.length = 0));

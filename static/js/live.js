@@ -2,12 +2,13 @@
 const plainTitle = document.title;
 let cursor = document.querySelector("[data-live-cursor]")?.dataset.liveCursor ?? "";
 let pause = 500;
+let counts = {};
 
 export function socketUrl(path) {
   return new URL(path, location.href.replace(/^http/, "ws"));
 }
 
-function showCounts(counts) {
+function showCounts() {
   for (const [name, count] of Object.entries(counts)) {
     for (const badge of document.querySelectorAll(`[data-count="${name}"]`)) {
       badge.textContent = count.toLocaleString("en");
@@ -33,9 +34,9 @@ function connect() {
   socket.onmessage = ({ data }) => {
     const news = JSON.parse(data);
     if (news.type !== "news") return;
-    [cursor, pause] = [news.cursor, 500];
+    [cursor, counts, pause] = [news.cursor, news.counts, 500];
     document.body.dataset.live = "on";
-    showCounts(news.counts);
+    showCounts();
     news.alerts.forEach(alertOf);
     for (const kind of news.changed) htmx.trigger(document.body, `live:${kind}`);
   };
@@ -45,4 +46,5 @@ function connect() {
   };
 }
 
+document.addEventListener("htmx:afterSettle", showCounts);
 connect();

@@ -1,0 +1,33 @@
+from functools import partial
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.template.loader import render_to_string
+
+from contextsite.agent import approvals
+from contextsite.agent.models import Approval
+from contextsite.identity.access import caller_of
+from contextsite.web.admin import ServiceAdmin
+
+
+@admin.register(Approval)
+class ApprovalAdmin(ServiceAdmin):
+    list_display = ["summary", "exact_action", "reason", "status", "created_at"]
+    list_filter = ["status", "effect"]
+    fields = ["summary", "exact_action", "reason", "tool", "arguments", "status", "result", "expires_at"]
+    ordering = ["-created_at"]
+    actions = ["approve", "decline"]
+
+    def exact_action(self, approval: Approval) -> str:
+        return render_to_string("components/details.html", {"details": approval.details})
+
+    @admin.action(description="Approve the selected requests")
+    def approve(self, request: HttpRequest, selected: QuerySet[Approval]) -> None:
+        for approval in selected.order_by("created_at"):
+            self.attempt(request, partial(approvals.approve, caller_of(request), approval.pk), f"Approved: {approval}")
+
+    @admin.action(description="Decline the selected requests")
+    def decline(self, request: HttpRequest, selected: QuerySet[Approval]) -> None:
+        for approval in selected:
+            self.attempt(request, partial(approvals.decline, caller_of(request), approval.pk), f"Declined: {approval}")

@@ -1,0 +1,53 @@
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from contextsite.agent import conversations, memory, model, turns
+from contextsite.errors import Invalid
+from contextsite.identity.access import caller_of, signed_in
+from contextsite.web.pages import back, paginate
+
+MOST_SHOWN = 200
+
+
+def chat(request: HttpRequest, pk: UUID | None = None) -> HttpResponse:
+    """chat.js streams the same turn over a socket. This is the whole page, and the way without a script."""
+    caller = caller_of(request)
+    conversation = conversations.access_conversation(caller, pk) if pk else None
+    draft, problem = request.POST.get("message", ""), ""
+    if request.method == "POST":
+        try:
+            return redirect("chat", turns.respond(caller, draft, conversation).conversation_id)
+        except Invalid as error:
+            problem = error.message
+    messages = list(conversation.messages.order_by("-id")[:MOST_SHOWN])[::-1] if conversation else []
+    context = {
+        "conversation": conversation,
+        "replies": conversations.with_outcomes(messages),
+        "last_asked": next((message.text for message in reversed(messages) if message.role == "user"), ""),
+        "is_marked": any(message.untrusted for message in messages),
+        "page": paginate(request, conversations.conversations(caller), 20),
+        "has_model": model.is_on(),
+        "draft": draft,
+        "problem": problem,
+    }
+    return render(request, "agent/chat.html", context, status=400 if problem else 200)
+
+
+@require_POST
+def erase_conversation(request: HttpRequest, pk: UUID) -> HttpResponse:
+    conversations.erase(caller_of(request), pk)
+    return redirect("chat")
+
+
+@signed_in
+@require_POST
+def erase_memory(request: HttpRequest, pk: UUID | None = None) -> HttpResponse:
+    """Without `pk`: all of the caller's memory, and a guest's conversations too, which they have no page for."""
+    caller = caller_of(request)
+    memory.erase(caller, pk)
+    if pk is None and caller.is_guest:
+        conversations.conversations(caller).delete()
+    return back(request, "Erased.")

@@ -1,0 +1,86 @@
+// Streams a turn over the socket, then swaps in the stored conversation as the server renders it.
+import { socketUrl } from "./live.js";
+import { toast } from "./toasts.js";
+
+const form = document.getElementById("composer");
+const field = form.elements.message;
+const [sendButton, stopButton] = form.querySelectorAll("button");
+const thread = () => document.getElementById("thread");
+let socket = null;
+
+function add(parent, tag, className, textContent = "") {
+  return parent.appendChild(Object.assign(document.createElement(tag), { className, textContent }));
+}
+
+function toBottom() {
+  form.scrollIntoView({ block: "end" });
+}
+
+function describeStep(tool) {
+  const [verb, ...source] = tool.split("_");
+  const doing = { query: "Searching", update: "Writing to" }[verb];
+  return doing && source.length ? `${doing} ${source.join(" ").replace("crm", "the CRM")}` : tool.replaceAll("_", " ");
+}
+
+async function refresh(conversation) {
+  history.replaceState(null, "", `/chat/${conversation}/`);
+  await htmx.ajax("GET", location.pathname, { target: "#thread", select: "#thread", selectOOB: "#past", swap: "outerHTML" });
+  toBottom();
+}
+
+function ask(message) {
+  if (socket) return;
+  let { conversation } = thread().dataset;
+  let stored = false;
+  thread().querySelectorAll(":scope > .empty, :scope > form").forEach((element) => element.remove());
+  const asked = add(thread(), "p", "asked verbatim", message);
+  const answer = add(thread(), "div", "answer stack tight");
+  const steps = add(answer, "p", "cluster");
+  const prose = add(answer, "div", "prose muted", "Thinking…");
+  asked.dir = "auto";
+  steps.role = "status";
+  [sendButton.hidden, stopButton.hidden] = [true, false];
+  toBottom();
+
+  socket = new WebSocket(socketUrl("/ws/chat/"));
+  socket.onopen = () => socket.send(JSON.stringify({ message, conversation }));
+  socket.onmessage = ({ data }) => {
+    const event = JSON.parse(data);
+    if (event.type === "start") [conversation, stored] = [event.conversation, true];
+    if (event.type === "step") add(steps, "span", "badge accent", describeStep(event.tool));
+    if (event.html) Object.assign(prose, { className: "prose", innerHTML: event.html }); // Sanitised by the server.
+    if (event.type === "error") toast(event.text, "error");
+    if (event.type === "done" || event.type === "error") finish();
+    toBottom();
+  };
+  socket.onclose = () => {
+    toast(stored ? "The connection dropped. Your message is saved; reload for the answer." : "Context cannot be reached.", "error");
+    finish();
+  };
+
+  function finish() {
+    socket.onclose = null;
+    socket.close();
+    socket = null;
+    [sendButton.hidden, stopButton.hidden] = [false, true];
+    if (stored) return refresh(conversation);
+    asked.remove();
+    answer.remove();
+    field.value ||= message;
+  }
+}
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  if (socket || !field.value.trim()) return;
+  ask(field.value);
+  field.value = "";
+});
+stopButton.addEventListener("click", () => {
+  if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ type: "stop" }));
+});
+document.addEventListener("click", ({ target }) => target.closest("[data-retry]") && ask(thread().dataset.lastAsked));
+document.body.addEventListener("live:approvals", () => {
+  if (!socket && thread().dataset.conversation) refresh(thread().dataset.conversation);
+});
+if (thread().dataset.conversation) toBottom();
