@@ -1,0 +1,136 @@
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+from pydantic import Field
+
+from contextsite import text
+from contextsite.agent.run import Run
+from contextsite.agent.tool import Assessment, Replay
+from contextsite.dates import clock
+from contextsite.errors import Invalid
+from contextsite.inputs import Line
+from sources.answers import Answer, Document, Query
+from sources.calendar import events
+from sources.calendar.events import Event
+from sources.calendar.operations import DeleteEvent, SaveEvent
+from sources.google import client, periods
+from sources.google.keywords import keywords
+from sources.google.people import Person
+from sources.google.periods import DAY, Period
+from sources.google.provider import GoogleId, GoogleProvider
+from sources.google.scopes import Ability
+from sources.provider import Operation
+
+USUAL_DAYS, SEARCHED_DAYS_AHEAD, SEARCHED_DAYS_BACK = 7, 365, 180
+MOST_READ = 1000
+_FILLER_WORDS = """
+agenda appointment appointments booked busy calendar coming day doing event events free going happening like meet
+meeting meetings met plan planned plans schedule scheduled time upcoming
+"""
+_FILLER = frozenset(_FILLER_WORDS.split())
+_ABOUT_THE_PAST = re.compile(r"\b(did|was|were|had|met|last(?! \w+ of))\b", re.IGNORECASE)
+
+
+class CalendarQuery(Query):
+    limit: int = Field(50, ge=1, le=200)
+    start: Line = Field("", description="A day or range: today, next week, ISO")
+    end: Line = Field("", description="Last day")
+    id: GoogleId = ""
+
+
+class CalendarProvider(GoogleProvider):
+    id = "calendar"
+    name = "Calendar"
+    description = "Google Calendar events, by day or range, by words, or by id."
+    update_description = "Add, change or delete Google Calendar events. Always waits for approval."
+    query_type = CalendarQuery
+    operations = (SaveEvent, DeleteEvent)
+    abilities = (Ability.EVENTS, Ability.FREE_BUSY)
+    replay = Replay.IDEMPOTENT
+
+    def probe(self) -> str:
+        client.call("calendar.events.list", calendarId=events.CALENDAR, maxResults=1)
+        return "Your primary calendar"
+
+    def assess(self, run: Run, changes: Sequence[Operation]) -> Assessment:
+        ids = [event_id for change in changes if (event_id := getattr(change, "id", ""))]
+        if len(ids) > len(set(ids)):  # The first would make the second's etag stale.
+            raise Invalid("Put everything for one event into one change.", field="changes")
+        return super().assess(run, changes)
+
+    def query(self, run: Run, query: CalendarQuery) -> Answer:
+        if query.id:
+            return Answer(results=[document(Event.of(events.existing(query.id)), whole=True)])
+        backwards = bool(_ABOUT_THE_PAST.search(query.question))
+        period, rest = periods.find(
+            query.question, now=run.now, zone=clock.zone(), prefer="past" if backwards else "future"
+        )
+        period, words = _asked_period(query, run.now) or period, keywords(rest, _FILLER)
+        remark = None
+        if words and not period:
+            found = _nearest(words, run.now, backwards=backwards)
+        else:
+            today = clock.local(run.now).date()
+            period = period or Period(clock.start_of(today), clock.start_of(today + DAY * USUAL_DAYS))
+            found = _within(period, words)
+            if words and not found and (found := _within(period, [])):
+                remark = "No event matches those words. These are all the events of that time."
+        shown = found[: query.limit]
+        return Answer(results=[document(event) for event in shown], omitted=len(found) - len(shown), text=remark)
+
+
+def _asked_period(query: CalendarQuery, now: datetime) -> Period | None:
+    if not (query.start or query.end):
+        return None
+    zone = clock.zone()
+    days = periods.read(query.start or "today", field="start", now=now, zone=zone)
+    start, end = periods.exact(query.start, zone), periods.exact(query.end, zone)
+    if not isinstance(start, datetime):
+        start = days.start
+    if not isinstance(end, datetime):
+        end = periods.read(query.end, field="end", now=now, zone=zone).end if query.end else days.end
+        if end <= start:
+            end = periods.read(query.end, field="end", now=start, zone=zone).end
+    if end <= start:
+        raise Invalid("It must come after the start.", field="end")
+    return Period(start, end)
+
+
+def _within(period: Period, words: Sequence[str]) -> list[Event]:
+    return list(islice(events.matching(period.start, period.end, " ".join(words)), MOST_READ))
+
+
+def _nearest(words: Sequence[str], now: datetime, *, backwards: bool) -> list[Event]:
+    """Matches on either side of now, closest first. If no event has all the words, one of them will do."""
+    period = Period(now - DAY * SEARCHED_DAYS_BACK, now + DAY * SEARCHED_DAYS_AHEAD)
+    found = _within(period, words)
+    if not found and len(words) > 1:
+        found = list({event.id: event for word in words[:3] for event in _within(period, [word])}.values())
+    return sorted(found, key=lambda event: ((event.end <= now) != backwards, abs(event.start - now)))
+
+
+def document(event: Event, *, whole: bool = False) -> Document:
+    others = [each for each in event.attendees if not each.is_self]
+    names = ", ".join(each.name or each.email for each in others[:5])
+    snippet = " · ".join(filter(None, [event.when, event.location, names and f"with {names}"]))
+    metadata: dict[str, Any] = {
+        "start": event.start.isoformat(),
+        "end": event.end.isoformat(),
+        "all_day": event.all_day,
+        "location": event.location,
+        "attendees": [f"{Person(each.name, each.email)} ({each.response})" for each in others[: 200 if whole else 10]],
+        "call": event.call,
+        "repeats": event.repeats,
+        "free": not event.busy,
+    }
+    return Document(
+        id=event.id,
+        name=text.shorten(event.title, 300),
+        uri=event.link or None,
+        snippet=snippet,
+        content=f"{snippet}\n{event.description[:8000] if whole else text.shorten(event.description, 300)}".strip(),
+        metadata={name: value for name, value in metadata.items() if value or name == "all_day"},
+    )

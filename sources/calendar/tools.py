@@ -1,0 +1,4 @@
+from sources import registry
+from sources.calendar.provider import CalendarProvider
+
+registry.built_in.add(CalendarProvider())

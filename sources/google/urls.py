@@ -1,0 +1,9 @@
+from django.urls import path
+
+from sources.google import views
+
+urlpatterns = [
+    path("google/connect/", views.connect, name="google-connect"),
+    path("google/disconnect/", views.disconnect, name="google-disconnect"),
+    path("google/dismiss/", views.dismiss, name="google-dismiss"),
+]

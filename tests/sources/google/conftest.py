@@ -1,0 +1,1 @@
+from tests.fakes.google_fixtures import *  # noqa: F403
