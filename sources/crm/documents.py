@@ -1,0 +1,93 @@
+"""Rows as text, for answers and for the search index. Rows must come from `selection.rows_of`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from contextsite import dates, text
+from contextsite.dates import clock
+from sources.answers import Document
+from sources.crm.models import Item
+
+LONGEST_TEXT = 1500
+MOST_NAMES = 12
+
+
+def links_of(row: Any) -> list[Item]:
+    """The other records whose names are shown with this one."""
+    single = [getattr(row, name, None) for name in ("company", "project", "collection")]
+    several = [] if row.kind == "company" else [getattr(row, name, None) for name in ("contacts", "companies")]
+    return [*(one for many in several if many for one in many.all()), *filter(None, single)]
+
+
+def is_marked(row: Item) -> bool:
+    return row.untrusted or any(other.untrusted for other in links_of(row))
+
+
+def shown_value(value: object) -> str:
+    return ("Yes" if value else "No") if isinstance(value, bool) else text.shown(value)
+
+
+def _joined(parts: Iterable[object], separator: str = " · ") -> str:
+    return separator.join(str(part) for part in parts if part)
+
+
+def position(contact: Any) -> str:
+    return _joined([contact.role, contact.company], " at ")
+
+
+def facts(row: Any, *, dated: bool = True) -> str:
+    """One line. The index leaves dates out, since their wording depends on the year and the zone."""
+    names = _joined(links_of(row)[:MOST_NAMES], ", ")
+    parts: list[object]
+    match row.kind:
+        case "contact":
+            parts = [position(row), *row.emails.all(), *row.phones.all()]
+            parts += [row.birthday and f"birthday {row.birthday_in_words}"]
+            parts += [row.keep_in_touch_weeks and f"keep in touch every {text.plural(row.keep_in_touch_weeks, 'week')}"]
+        case "company":
+            parts = [row.website]
+        case "project":
+            parts = [row.status, names]
+        case "meeting":
+            parts = [dated and clock.describe(row.starts_at), row.location, names]
+        case "note":
+            parts = [dated and clock.describe(clock.local(row.occurred_at).date()), names]
+        case "reminder":
+            parts = [dated and f"due {clock.describe(row.due_at)}", dates.describe_repeat(row.repeat)]
+            parts += [row.status, names]
+        case "collection":
+            parts = ["fields: " + _joined(map(_described_field, row.fields), ", ")]
+        case _:
+            parts = [names, *(f"{name}: {shown_value(value)}" for name, value in row.values.items())]
+    return _joined([*parts, " ".join(f"#{tag}" for tag in row.tags)])
+
+
+def _described_field(field: dict[str, Any]) -> str:
+    return f"{field['name']} ({'/'.join(field.get('options', [])) or field['type']})"
+
+
+def prose(row: Any) -> str:
+    """The free text."""
+    if row.kind == "contact":
+        return _joined([row.about, *(f"{label}: {text.shown(value)}" for label, value in row.fields.items())], "\n")
+    return getattr(row, {"note": "body", "meeting": "notes", "reminder": "notes"}.get(row.kind, "about"), "")
+
+
+def metadata(row: Any) -> dict[str, Any]:
+    return {"kind": row.kind, "id": row.pk}
+
+
+def document(row: Any, passage: str | None = None, *, longest: int = LONGEST_TEXT) -> Document:
+    """`passage` is the part that matched, which stands in for a text that is too long to give whole."""
+    line, body = facts(row), prose(row)
+    if len(body) > longest:
+        body = passage or body[:longest] + "…"
+    return Document(
+        id=f"{row.kind}:{row.pk}",
+        name=str(row),
+        uri=row.get_absolute_url(),
+        content=_joined([line, body], "\n"),
+        snippet=text.shorten(_joined([line, body != str(row) and body]), 300),
+        metadata=metadata(row),
+        untrusted=is_marked(row),
+    )

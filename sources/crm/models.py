@@ -1,0 +1,278 @@
+"""The CRM's rows. Nothing happens in `save()`, so they can be bulk-created; fill `*_key` with the functions here."""
+
+from datetime import date
+from typing import Any, ClassVar
+
+from django.db import models
+from django.db.models import F, Q
+from django.utils import timezone
+
+from contextsite import text
+from contextsite.changes.models import Marked
+from contextsite.dates.wording import day_and_month
+
+KEY_LENGTH = 400
+
+
+def name_key(name: str) -> str:
+    return text.fold(name)[:KEY_LENGTH]
+
+
+def email_key(address: str) -> str:
+    """Case never tells two addresses apart, but an accent does."""
+    return address.strip().lower()[:KEY_LENGTH]
+
+
+class HasTag(models.Lookup):
+    """`rows.filter(HasTag(F("tags"), "vip"))`. Django has no JSON containment on SQLite."""
+
+    prepare_rhs = False
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        column, parameters = compiler.compile(self.lhs)
+        if connection.vendor == "postgresql":
+            return f"jsonb_exists({column}, %s)", (*parameters, self.rhs)
+        return f"EXISTS (SELECT 1 FROM json_each({column}) WHERE value = %s)", (*parameters, self.rhs)
+
+
+class Item(Marked):
+    """What every kind of record has. `kind` names it in the change log, in search and in URL names."""
+
+    kind: ClassVar[str]
+    plural: ClassVar[str]
+
+    tags = models.JSONField(default=list, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        abstract = True
+
+    def get_absolute_url(self) -> str:
+        return self.path(self.pk)
+
+    @classmethod
+    def path(cls, pk: int | str) -> str:
+        return f"/crm/{cls.plural}/{pk}/"
+
+
+class Named(Item):
+    """A kind in which one name means one record."""
+
+    name = models.CharField(max_length=300)
+    name_key = models.CharField(max_length=KEY_LENGTH, unique=True)
+    about = models.TextField(blank=True)
+
+    class Meta:
+        abstract = True
+        ordering = ["name_key"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Company(Named):
+    kind, plural = "company", "companies"
+
+    website = models.CharField(max_length=300, blank=True)
+
+    class Meta(Named.Meta):
+        verbose_name_plural = "companies"
+
+
+class Contact(Item):
+    kind, plural = "contact", "contacts"
+
+    name = models.CharField(max_length=300, blank=True)
+    # Of the name, or of the first address when there is no name.
+    name_key = models.CharField(max_length=KEY_LENGTH)
+    company = models.ForeignKey(Company, models.SET_NULL, null=True, blank=True, related_name="contacts")
+    role = models.CharField(max_length=300, blank=True)
+    about = models.TextField(blank=True)
+    # Label to text, for whatever has no column.
+    fields = models.JSONField(default=dict, blank=True)
+    birth_day = models.PositiveSmallIntegerField(null=True, blank=True)
+    birth_month = models.PositiveSmallIntegerField(null=True, blank=True)
+    birth_year = models.PositiveSmallIntegerField(null=True, blank=True)
+    keep_in_touch_weeks = models.PositiveSmallIntegerField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["name_key", "id"]
+        indexes = [
+            models.Index(fields=["name_key", "id"], name="contacts_by_name"),
+            models.Index(fields=["birth_month", "birth_day"], name="contacts_by_birthday"),
+        ]
+        constraints = [
+            models.CheckConstraint(condition=~Q(name_key=""), name="contact_has_name_or_email"),
+            models.CheckConstraint(
+                condition=Q(birth_month=None, birth_day=None, birth_year=None)
+                | Q(
+                    birth_month__isnull=False,
+                    birth_day__isnull=False,
+                    birth_month__range=(1, 12),
+                    birth_day__range=(1, 31),
+                ),
+                name="birthday_has_day_and_month",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name or self.name_key
+
+    @property
+    def birthday(self) -> str:
+        """1990-03-14, or --03-14 without a year, as vCard writes it."""
+        if not (self.birth_month and self.birth_day):
+            return ""
+        return f"{f'{self.birth_year:04}' if self.birth_year else '-'}-{self.birth_month:02}-{self.birth_day:02}"
+
+    @property
+    def birthday_in_words(self) -> str:
+        if not (self.birth_month and self.birth_day):
+            return ""
+        return f"{day_and_month(date(2000, self.birth_month, self.birth_day))} {self.birth_year or ''}".strip()
+
+
+class ContactEmail(models.Model):
+    contact = models.ForeignKey(Contact, models.CASCADE, related_name="emails")
+    address = models.CharField(max_length=320)
+    address_key = models.CharField(max_length=KEY_LENGTH, unique=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.address
+
+
+class ContactPhone(models.Model):
+    contact = models.ForeignKey(Contact, models.CASCADE, related_name="phones")
+    number = models.CharField(max_length=100)
+    label = models.CharField(max_length=60, blank=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.number}" if self.label else self.number
+
+
+class Project(Named):
+    kind, plural = "project", "projects"
+
+    class Status(models.TextChoices):
+        ACTIVE = "active"
+        PAUSED = "paused"
+        DONE = "done"
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.ACTIVE)
+    company = models.ForeignKey(Company, models.SET_NULL, null=True, blank=True, related_name="projects")
+    contacts = models.ManyToManyField(Contact, blank=True, related_name="projects")
+
+
+class Meeting(Item):
+    kind, plural = "meeting", "meetings"
+
+    title = models.CharField(max_length=300)
+    starts_at = models.DateTimeField(db_index=True)
+    ends_at = models.DateTimeField(null=True, blank=True)
+    location = models.CharField(max_length=300, blank=True)
+    notes = models.TextField(blank=True)
+    contacts = models.ManyToManyField(Contact, blank=True, related_name="meetings")
+    company = models.ForeignKey(Company, models.SET_NULL, null=True, blank=True, related_name="meetings")
+    project = models.ForeignKey(Project, models.SET_NULL, null=True, blank=True, related_name="meetings")
+
+    class Meta:
+        ordering = ["-starts_at", "-id"]
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(ends_at=None) | Q(ends_at__gte=F("starts_at")), name="meeting_ends_after_start"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class Note(Item):
+    kind, plural = "note", "notes"
+
+    title = models.CharField(max_length=300)
+    body = models.TextField(blank=True)
+    occurred_at = models.DateTimeField(default=timezone.now, db_index=True)
+    contacts = models.ManyToManyField(Contact, blank=True, related_name="notes")
+    companies = models.ManyToManyField(Company, blank=True, related_name="notes")
+    project = models.ForeignKey(Project, models.SET_NULL, null=True, blank=True, related_name="notes")
+
+    class Meta:
+        ordering = ["-occurred_at", "-id"]
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class Reminder(Item):
+    kind, plural = "reminder", "reminders"
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        DONE = "done"
+        DROPPED = "dropped"
+
+    title = models.CharField(max_length=300)
+    notes = models.TextField(blank=True)
+    due_at = models.DateTimeField()
+    # An RRULE body, and the naive local ISO time at which its series starts. Both are empty for a one-off.
+    repeat = models.CharField(max_length=500, blank=True)
+    anchor = models.CharField(max_length=32, blank=True)
+    # The owner's zone when `due_at` was set.
+    zone = models.CharField(max_length=64, default="UTC")
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    # The `due_at` that last reached the queue.
+    fired_for = models.DateTimeField(null=True, blank=True)
+    contacts = models.ManyToManyField(Contact, blank=True, related_name="reminders")
+
+    class Meta:
+        ordering = ["due_at", "id"]
+        indexes = [models.Index(fields=["status", "due_at"], name="reminders_by_due")]
+        constraints = [
+            models.CheckConstraint(condition=Q(status__in=["pending", "done", "dropped"]), name="reminder_status"),
+            models.CheckConstraint(condition=Q(repeat="") | ~Q(anchor=""), name="repeat_has_anchor"),
+        ]
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.status == self.Status.PENDING and self.due_at <= timezone.now()
+
+
+class Collection(Named):
+    """A kind of record that the owner made. Its columns are data: a list of {name, type, options}."""
+
+    kind, plural = "collection", "collections"
+
+    fields = models.JSONField(default=list, blank=True)
+
+
+class Record(Item):
+    kind, plural = "record", "records"
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="records")
+    title = models.CharField(max_length=300)
+    title_key = models.CharField(max_length=KEY_LENGTH)
+    # By field name. A value outlives its field, so removing a field loses nothing.
+    values = models.JSONField(default=dict, blank=True)
+    contacts = models.ManyToManyField(Contact, blank=True, related_name="records")
+
+    class Meta:
+        ordering = ["title_key", "id"]
+        indexes = [models.Index(fields=["collection", "title_key"], name="records_by_title")]
+
+    def __str__(self) -> str:
+        return self.title
+
+
+KINDS: dict[str, Any] = {
+    model.kind: model for model in (Contact, Company, Project, Meeting, Reminder, Note, Collection, Record)
+}

@@ -1,0 +1,210 @@
+"""The CRM's writes, as tools, REST and forms state them. A field left out is kept; an empty one is cleared."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import Field, model_validator
+
+from contextsite.agent.run import Run
+from contextsite.agent.tool import Effect
+from contextsite.inputs import Body, Line, Listed, Tags, as_list
+from sources.answers import HIDDEN
+from sources.crm.services import collections, contacts, merging, notes, organisations, reminders, rows
+from sources.crm.values import Column, Emails, Kind, Link, Links, Phones, RowId, Values, When
+from sources.provider import Operation
+
+
+def _rare() -> Any:
+    return Field(None, json_schema_extra=HIDDEN)
+
+
+class Save(Operation):
+    effect: ClassVar[Effect] = Effect.ALTER
+    # Other names that people and models give to fields.
+    aliases: ClassVar[dict[str, str]] = {}
+
+    id: RowId | None = None
+    tags: Tags | None = _rare()
+    # Make a new record even if one matches.
+    new: bool = Field(False, json_schema_extra=HIDDEN)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_aliases(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {
+            name if data.get(cls.aliases.get(name)) is not None else cls.aliases.get(name, name): value
+            for name, value in data.items()
+            if value is not None
+        }
+
+
+class SaveContact(Save):
+    aliases = {"email": "emails", "phone": "phones", "notes": "about"}
+
+    op: Literal["save_contact"] = "save_contact"
+    name: Line | None = None
+    emails: Emails | None = None
+    phones: Phones | None = None
+    company: Link | None = None
+    role: Line | None = None
+    tags: Tags | None = None
+    birthday: When | None = None
+    keep_in_touch_weeks: Annotated[int, Field(ge=0, le=520)] | None = None
+    about: Body | None = _rare()
+    fields: Values | None = _rare()
+
+    def apply(self, provider: Any, run: Run) -> str:
+        return contacts.save(run.caller, self, run.now)
+
+
+class SaveCompany(Save):
+    aliases = {"description": "about", "notes": "about"}
+
+    op: Literal["save_company"] = "save_company"
+    name: Line | None = None
+    about: Body | None = None
+    website: Line | None = _rare()
+
+    def apply(self, provider: Any, run: Run) -> str:
+        return organisations.save_company(run.caller, self)
+
+
+class SaveProject(Save):
+    aliases = {"description": "about", "notes": "about", "title": "name"}
+
+    op: Literal["save_project"] = "save_project"
+    name: Line | None = None
+    about: Body | None = None
+    status: Literal["active", "paused", "done"] | None = None
+    company: Link | None = None
+    contacts: Links | None = None
+
+    def apply(self, provider: Any, run: Run) -> str:
+        return organisations.save_project(run.caller, self)
+
+
+class SaveNote(Save):
+    aliases = {"contact": "contacts", "text": "body", "content": "body"}
+
+    op: Literal["save_note"] = "save_note"
+    title: Line | None = None
+    body: Body | None = None
+    occurred_at: When | None = None
+    contacts: Links | None = None
+    company: Link | None = None
+    companies: Links | None = _rare()
+    project: Link | None = None
+    tags: Tags | None = None
+
+    def apply(self, provider: Any, run: Run) -> str:
+        return notes.save_note(run.caller, self, run.now)
+
+    @property
+    def company_links(self) -> list[int | str] | None:
+        if self.company is None:
+            return self.companies
+        return [*(self.companies or []), *as_list(self.company)]
+
+
+class SaveMeeting(Save):
+    aliases = {"start": "starts_at", "end": "ends_at", "attendees": "contacts", "contact": "contacts"}
+
+    op: Literal["save_meeting"] = "save_meeting"
+    title: Line | None = None
+    starts_at: When | None = None
+    ends_at: When | None = None
+    contacts: Links | None = None
+    notes: Body | None = None
+    location: Line | None = _rare()
+    company: Link | None = _rare()
+    project: Link | None = _rare()
+
+    def apply(self, provider: Any, run: Run) -> str:
+        return notes.save_meeting(run.caller, self, run.now)
+
+
+class SaveReminder(Save):
+    aliases = {"due_at": "due", "contact": "contacts"}
+
+    op: Literal["save_reminder"] = "save_reminder"
+    title: Line | None = None
+    due: When | None = Field(None, description="As said: 'next Friday', 'every Monday 9am'")
+    status: Literal["pending", "done", "dropped"] | None = None
+    contacts: Links | None = None
+    notes: Body | None = _rare()
+    repeat: When | None = _rare()
+    # With `due`: move the whole series, not only its next occurrence.
+    reanchor: bool = Field(False, json_schema_extra=HIDDEN)
+
+    def apply(self, provider: Any, run: Run) -> str:
+        return reminders.save(run.caller, self, run.now)
+
+
+class CompleteReminder(Operation):
+    """Done, for one occurrence of a repeat."""
+
+    effect: ClassVar[Effect] = Effect.FILE
+    op: Literal["complete_reminder"] = "complete_reminder"
+    id: RowId
+
+    def apply(self, provider: Any, run: Run) -> None:
+        reminders.complete(run.caller, self.id)
+
+
+class SaveCollection(Save):
+    aliases = {"description": "about"}
+
+    op: Literal["save_collection"] = "save_collection"
+    name: Line | None = None
+    fields: Annotated[list[Column], Field(max_length=50), Listed] | None = None
+    about: Body | None = _rare()
+
+    def apply(self, provider: Any, run: Run) -> str:
+        return collections.save_collection(run.caller, self)
+
+
+class SaveRecord(Save):
+    aliases = {"name": "title", "fields": "values", "data": "values"}
+
+    op: Literal["save_record"] = "save_record"
+    collection: Link | None = None
+    title: Line | None = None
+    values: Values | None = None
+    contacts: Links | None = _rare()
+
+    def apply(self, provider: Any, run: Run) -> str:
+        return collections.save_record(run.caller, self, run.now)
+
+
+class MergeContacts(Operation):
+    effect: ClassVar[Effect] = Effect.ALTER
+    op: Literal["merge_contacts"] = "merge_contacts"
+    duplicate: Link
+    into: Link
+
+    def apply(self, provider: Any, run: Run) -> None:
+        merging.merge(run.caller, self.duplicate, self.into)
+
+
+class Delete(Operation):
+    effect: ClassVar[Effect] = Effect.ALTER
+    op: Literal["delete"] = "delete"
+    kind: Kind
+    id: RowId
+
+    def apply(self, provider: Any, run: Run) -> None:
+        rows.delete(run.caller, self.kind, self.id)
+
+
+SAVES: dict[str, type[Save]] = {
+    "contact": SaveContact,
+    "company": SaveCompany,
+    "note": SaveNote,
+    "reminder": SaveReminder,
+    "meeting": SaveMeeting,
+    "project": SaveProject,
+    "collection": SaveCollection,
+    "record": SaveRecord,
+}
+OPERATIONS = (*SAVES.values(), CompleteReminder, MergeContacts, Delete)

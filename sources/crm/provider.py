@@ -1,0 +1,53 @@
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from contextsite import text
+from contextsite.agent import gate
+from contextsite.agent.run import Run
+from contextsite.agent.tool import Result
+from sources.answers import Answer, Status
+from sources.crm import queries
+from sources.crm.models import Contact, Note
+from sources.crm.operations import OPERATIONS
+from sources.recorded import RecordedProvider
+from sources.source_tools import UpdateTool
+
+
+class CrmProvider(RecordedProvider):
+    id = "crm"
+    name = "CRM"
+    description = (
+        "The owner's contacts, companies, projects, meetings, reminders, notes and collections. "
+        "Ask plainly ('who do I know at X', 'tell me about X') or filter."
+    )
+    update_description = (
+        "File in the CRM, all in one call. A save without id creates or adds to its match; with id it edits. "
+        "Link by full name, email or id. Pass dates as said."
+    )
+    query_type = queries.CrmQuery
+    operations = OPERATIONS
+
+    def query(self, run: Run, query: queries.CrmQuery) -> Answer:
+        return queries.answer(run, query)
+
+    def status(self) -> Status:
+        counts = text.plural(Contact.objects.count(), "contact"), text.plural(Note.objects.count(), "note")
+        return Status(True, ", ".join(counts))
+
+    def instructions(self) -> str:
+        return (
+            "When the owner met someone, save the contact, a note in their words and any reminder together, "
+            "with no query first. To track a new kind of thing, save a collection."
+        )
+
+
+crm = CrmProvider()
+
+
+def update_tool() -> UpdateTool:
+    return UpdateTool(crm)
+
+
+def file(run: Run, changes: Sequence[Mapping[str, Any]]) -> Result:
+    """Make these changes as one filing, through the gate."""
+    return gate.call(run, update_tool(), {"changes": list(changes)})

@@ -1,0 +1,155 @@
+"""Choosing rows, for the query tool, REST and the list pages alike."""
+
+from datetime import date, datetime, timedelta
+from typing import Any
+
+from django.db.models import F, Q, QuerySet
+
+from contextsite import text
+from contextsite.dates import clock
+from sources.crm.models import (
+    KINDS,
+    Company,
+    Contact,
+    ContactEmail,
+    ContactPhone,
+    HasTag,
+    Project,
+    name_key,
+)
+from sources.crm.services import collections, links, matching, moments
+
+_JOINED = {
+    "contact": ["company"],
+    "project": ["company"],
+    "meeting": ["company", "project"],
+    "note": ["project"],
+    "record": ["collection"],
+}
+_FETCHED = {"contact": ["emails", "phones"], "note": ["contacts", "companies"], "company": [], "collection": []}
+TIMES = {"note": "occurred_at", "meeting": "starts_at", "reminder": "due_at"}
+# For each filter, the paths from each kind that it applies to.
+_PATHS = {
+    "company": {
+        "company": ["pk"],
+        "contact": ["company"],
+        "project": ["company"],
+        "meeting": ["company", "contacts__company"],
+        "note": ["companies", "contacts__company"],
+        "reminder": ["contacts__company"],
+    },
+    "contact": {
+        "contact": ["pk"],
+        **{kind: ["contacts"] for kind in ("project", "meeting", "note", "reminder", "record")},
+    },
+    "project": {"project": ["pk"], "contact": ["projects"], "meeting": ["project"], "note": ["project"]},
+    "collection": {"collection": ["pk"], "record": ["collection"]},
+}
+_TEXTS = {
+    "contact": ["role", "company__name_key"],
+    "company": ["about", "website"],
+    "project": ["about", "company__name_key"],
+    "collection": ["about"],
+    "meeting": ["title", "notes", "location"],
+    "note": ["title", "body"],
+    "reminder": ["title", "notes"],
+    "record": ["values"],
+}
+
+
+def rows_of(kind: str) -> QuerySet[Any]:
+    """With everything that showing them needs, in a fixed number of queries."""
+    rows = KINDS[kind].objects.prefetch_related(*_FETCHED.get(kind, ["contacts"]))
+    return rows.select_related(*_JOINED[kind]) if kind in _JOINED else rows
+
+
+def linked_to(kind: str, other: str, ids: list[int]) -> Q:
+    """Rows of `kind` that belong with these records of the kind `other`."""
+    found = Q(pk__in=[])
+    for path in _PATHS[other].get(kind, []):
+        found |= Q(pk__in=KINDS[kind].objects.filter(**{f"{path}__in": ids}).order_by().values("pk"))
+    return found
+
+
+def companies_called(link: int | str) -> list[Company]:
+    """Reading is looser than filing: "Globex" finds Globex Industries, but "Labs" is not Quartz Labs."""
+    if isinstance(link, int):
+        return list(Company.objects.filter(pk=link))
+    if exact := links.find_named(Company, link, "company"):
+        return [exact]
+    return list(Company.objects.filter(name_key__startswith=f"{matching.company_core(link)} ")[:50])
+
+
+def people_called(link: int | str) -> list[Contact]:
+    found = links.find_people(link, "contact")
+    if isinstance(link, int) or (found and matching.is_full_name(link)):
+        return found
+    return list({one.pk: one for one in [*found, *matching.partly_named(link)[:200]]}.values())
+
+
+def bound(words: str, field: str, now: datetime, *, is_end: bool) -> datetime:
+    """A day counts whole, at either end."""
+    when = moments.resolve(words, field, now, "future" if is_end else "past").when
+    if isinstance(when, datetime):
+        return when + timedelta(microseconds=is_end)
+    assert isinstance(when, date)
+    return clock.start_of(when + timedelta(days=is_end))
+
+
+class Selection:
+    """Filters, with their names and dates resolved once. A kind that a filter cannot apply to has no rows."""
+
+    def __init__(self, filters: Any, now: datetime) -> None:
+        self.filters = filters
+        self.links: dict[str, list[int]] = {}
+        if filters.company:
+            self.links["company"] = [row.pk for row in companies_called(filters.company)]
+        if filters.contact:
+            self.links["contact"] = [row.pk for row in people_called(filters.contact)]
+        if filters.project:
+            project = links.find_named(Project, filters.project, "project")
+            self.links["project"] = [project.pk] if project else []
+        if filters.collection:
+            self.links["collection"] = [collections.find(filters.collection).pk]
+        self.start = bound(filters.from_, "from", now, is_end=False) if filters.from_ else None
+        self.end = bound(filters.to, "to", now, is_end=True) if filters.to else None
+
+    def rows(self, kind: str) -> QuerySet[Any]:
+        rows, filters = rows_of(kind), self.filters
+        for other, ids in self.links.items():
+            rows = rows.filter(linked_to(kind, other, ids))
+        if filters.id:
+            rows = rows.filter(pk=filters.id)
+        if filters.tag:
+            rows = rows.filter(HasTag(F("tags"), filters.tag.lstrip("#").lower()))
+        if filters.status:
+            rows = rows.filter(status=filters.status) if kind in ("reminder", "project") else rows.none()
+        if (self.start or self.end) and kind not in TIMES and not filters.kind:
+            return rows.none()
+        time = TIMES.get(kind, "created_at")
+        if self.start:
+            rows = rows.filter(**{f"{time}__gte": self.start})
+        return rows.filter(**{f"{time}__lt": self.end}) if self.end else rows
+
+
+def containing(rows: QuerySet[Any], words: str) -> QuerySet[Any]:
+    """A list's search box: every word, or part of one, is somewhere in the row."""
+    kind = rows.model.kind
+    key = {"record": "title_key", "meeting": "", "note": "", "reminder": ""}.get(kind, "name_key")
+    for word in text.one_line(words)[:200].split()[:8]:
+        folded = name_key(word)
+        found = Q(HasTag(F("tags"), word.lstrip("#").lower()))
+        for column in filter(None, [key, *_TEXTS[kind]]):
+            found |= Q(**{f"{column}__contains": folded} if column.endswith("_key") else {f"{column}__icontains": word})
+        if kind == "contact":
+            found |= Q(pk__in=ContactEmail.objects.filter(address_key__contains=word.lower()).values("contact"))
+            found |= Q(pk__in=ContactPhone.objects.filter(number__contains=word).values("contact"))
+        elif kind in _PATHS["contact"]:
+            found |= Q(pk__in=rows.model.objects.filter(contacts__name_key__contains=folded).values("pk"))
+        rows = rows.filter(found)
+    return rows
+
+
+def tags_in(rows: QuerySet[Any]) -> list[str]:
+    lists = rows.prefetch_related(None).order_by().values_list("tags", flat=True).distinct()
+    return sorted({tag for tags in lists for tag in tags})

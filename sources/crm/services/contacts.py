@@ -1,0 +1,115 @@
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from contextsite import text
+from contextsite.changes.log import recording
+from contextsite.errors import Invalid
+from contextsite.identity.caller import Caller
+from sources.crm.models import Company, Contact, ContactEmail, ContactPhone, email_key, name_key
+from sources.crm.services import links, matching, moments, rows
+
+if TYPE_CHECKING:
+    from sources.crm.operations import SaveContact
+
+_LABELLED = re.compile(r"([^\W\d][^:]{0,59}): *(.+)")
+
+
+def phone_key(number: str) -> str:
+    return re.sub(r"\D", "", number) or number
+
+
+def save(caller: Caller, change: "SaveContact", now: datetime) -> str:
+    """Without an id, it adds to the contact that matches. With one, the lists that it gives replace theirs."""
+    with recording(caller) as log:
+        company = links.named(log, Company, change.company, "company") if change.company else None
+        contact = _target(change, company)
+        remark = _rename(contact, change)
+        kept = [] if not contact.pk or (change.id and change.emails is not None) else list(contact.emails.all())
+        addresses = [*map(str, kept), *(change.emails or [])]
+        contact.name_key = name_key(contact.name) or name_key(addresses[0] if addresses else "")
+        rows.require(contact.name_key, "name", "A contact needs a name or an email address.")
+        if change.company is not None:
+            contact.company = company
+        _fill(contact, change, now)
+        rows.store(log, contact)
+        if change.emails is not None:
+            set_emails(contact, addresses)
+        if change.phones is not None:
+            _save_phones(contact, change.phones, replace=bool(change.id))
+        links.remember(log, contact)
+    return remark
+
+
+def _target(change: "SaveContact", company: Company | None) -> Contact:
+    holders = matching.by_email(*change.emails) if change.emails else []
+    if change.id or change.new:
+        contact = rows.get(Contact, change.id) if change.id else Contact()
+        if others := [holder for holder in holders if holder.pk != contact.pk]:
+            raise Invalid(f"That address already belongs to {matching.could_be(others[:1])}.", field="emails")
+        return contact
+    if len(holders) > 1:
+        raise Invalid("Those addresses belong to different contacts. Merge them first.", field="emails")
+    found = holders or (matching.same_person(change.name, company) if change.name else [])
+    if len(found) > 1:
+        numbers = ", ".join(str(one.pk) for one in found[:5])
+        raise Invalid(f"Who did you mean: {matching.could_be(found)}? Their ids are {numbers}.", field="name")
+    return found[0] if found else Contact()
+
+
+def _rename(contact: Contact, change: "SaveContact") -> str:
+    """A match keeps its own spelling, unless the new name is a fuller one."""
+    if change.name is None:
+        return ""
+    old, new = set(name_key(contact.name).split()), set(name_key(change.name).split())
+    if change.id or old < new:
+        contact.name = change.name
+    elif not new <= old:
+        return f"That address is on file under another name, which I kept instead of “{text.shorten(change.name, 60)}”."
+    return ""
+
+
+def _fill(contact: Contact, change: "SaveContact", now: datetime) -> None:
+    rows.assign(contact, change, "role", "about")
+    if change.fields is not None:
+        merged = {**({} if change.id else contact.fields), **change.fields}
+        contact.fields = {label: str(value) for label, value in merged.items() if value not in (None, "")}
+    if change.birthday is not None:
+        born = moments.birthday(change.birthday, now) if change.birthday else (None, None, None)
+        same_day = not change.id and born[1:] == (contact.birth_month, contact.birth_day)
+        contact.birth_year = born[0] or (contact.birth_year if same_day else None)
+        contact.birth_month, contact.birth_day = born[1:]
+    if change.keep_in_touch_weeks is not None:
+        contact.keep_in_touch_weeks = change.keep_in_touch_weeks or None
+
+
+def set_emails(contact: Contact, addresses: Iterable[str]) -> None:
+    unique: dict[str, ContactEmail] = {}
+    for address in addresses:
+        key = email_key(address)
+        unique.setdefault(key, ContactEmail(contact=contact, address=address, address_key=key))
+    contact.emails.all().delete()
+    ContactEmail.objects.bulk_create(unique.values())
+
+
+def set_phones(contact: Contact, phones: Iterable[tuple[str, str]]) -> None:
+    """Each is a label and a number."""
+    unique: dict[str, ContactPhone] = {}
+    for label, number in phones:
+        phone = unique.setdefault(phone_key(number), ContactPhone(contact=contact, number=number))
+        phone.label = phone.label or label
+    contact.phones.all().delete()
+    ContactPhone.objects.bulk_create(unique.values())
+
+
+def _save_phones(contact: Contact, written: list[str], *, replace: bool) -> None:
+    """ "work: 555 0100" sets a label. A bare number keeps the one that it has."""
+    old = list(contact.phones.values_list("label", "number"))
+    labels = {phone_key(number): label for label, number in old}
+    new = [
+        (found[1], found[2]) if (found := _LABELLED.fullmatch(one)) else (labels.get(phone_key(one), ""), one)
+        for one in written
+        if one
+    ]
+    set_phones(contact, new if replace else old + new)

@@ -1,0 +1,72 @@
+"""Which record a name means. A shared first name, or a shared word in a company's name, is not a match."""
+
+import re
+from typing import TypeVar
+
+from django.db.models import Q, QuerySet
+
+from sources.crm.models import Company, Contact, Named, email_key, name_key
+
+N = TypeVar("N", bound=Named)
+LEGAL_FORMS = (
+    r"inc|incorporated|llc|llp|ltd|limited|plc|corp|corporation|co|gmbh|ag|kg|ab|oy|pty|pvt|srl|s\.?a|b\.?v|n\.?v"
+)
+_LEGAL_ENDING = re.compile(rf"(?:[, &]+(?:{LEGAL_FORMS})\.?)+$")
+
+
+def company_core(name: str) -> str:
+    """ "Globex, Inc." and "globex" have the same core."""
+    return _LEGAL_ENDING.sub("", name_key(name)).rstrip(".,")
+
+
+def by_name(model: type[N], name: str | None) -> N | None:
+    if not name:
+        return None
+    rows = model._default_manager
+    if exact := rows.filter(name_key=name_key(name)).first():
+        return exact
+    if model is not Company or not (core := company_core(name)):
+        return None
+    alike = [row for row in rows.filter(name_key__startswith=core)[:50] if company_core(row.name) == core]
+    return alike[0] if len(alike) == 1 else None
+
+
+def by_email(*addresses: str) -> list[Contact]:
+    return list(Contact.objects.filter(emails__address_key__in=[email_key(one) for one in addresses]).distinct())
+
+
+def namesakes(name: str) -> list[Contact]:
+    return list(Contact.objects.filter(name_key=name_key(name)).select_related("company")[:200])
+
+
+def partly_named(name: str) -> QuerySet[Contact]:
+    """Those who have it as their name, or as its first or last part."""
+    key = name_key(name)
+    matches = Q(name_key=key) | Q(name_key__startswith=f"{key} ") | Q(name_key__endswith=f" {key}")
+    return Contact.objects.filter(matches).select_related("company")
+
+
+def is_full_name(name: str) -> bool:
+    # Chinese, Japanese and Korean names are written without a space.
+    return " " in name.strip() or (len(name) > 1 and all("\u3040" <= letter <= "\ud7af" for letter in name))
+
+
+def same_person(name: str, company: Company | None) -> list[Contact]:
+    """Everyone that a name, with a company if one was given, can be. One is a match."""
+    found = namesakes(name)
+    if company is None:
+        return found
+    colleagues = [contact for contact in found if contact.company_id == company.pk]
+    return colleagues or [contact for contact in found if contact.company_id is None and is_full_name(name)]
+
+
+def could_be(people: list[Contact]) -> str:
+    """Names for a question. A marked record's words stay out, so that reading it marks no run."""
+    names = [
+        f"{person} ({person.company})" if person.company and not person.company.untrusted else str(person)
+        for person in people[:5]
+        if not person.untrusted
+    ]
+    if len(names) < len(people):
+        names.append("someone else on file" if names else "someone on file")
+    return " or ".join([", ".join(names[:-1]), names[-1]] if len(names) > 1 else names)

@@ -1,0 +1,148 @@
+"""One timeline for a contact, a company or a project. Its page shows it, and "tell me about X" gives it.
+
+Another app adds its own entries from its panels.py:
+
+    def updates(run: Run, subject: Subject, limit: int) -> list[Entry]:
+        return [Entry("Update", row.title, row.created_at, row.url, untrusted=True) for row in ...]
+
+    timeline.feeds.add(timeline.Feed("Updates", updates))
+
+A feed gives at most `limit` entries, the latest first, and checks the caller if it has rules of its own.
+One that uses the network sets `slow`: the page then loads it in a separate request, and it runs on another thread
+under a deadline. If it raises or is late, the timeline names it as missing and shows the rest.
+"""
+
+import logging
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from contextsite import database, text
+from contextsite.agent.run import Run
+from contextsite.dates import clock
+from contextsite.errors import ContextError
+from contextsite.registry import Registry
+from sources.answers import Document
+from sources.crm import documents, selection
+from sources.crm.models import Contact, ContactEmail
+
+logger = logging.getLogger(__name__)
+SLOW_SECONDS = 5
+MOST_ADDRESSES = 50
+_ICONS = {"note": "note", "meeting": "calendar", "reminder": "bell"}
+
+
+@dataclass(frozen=True)
+class Subject:
+    # "contact", "company" or "project".
+    kind: str
+    id: int
+    name: str
+    # In lower case: the contact's own, or those of the company's or project's people.
+    emails: tuple[str, ...]
+
+    @classmethod
+    def of(cls, row: Any) -> "Subject":
+        people = Contact.objects.filter(selection.linked_to("contact", row.kind, [row.pk]))
+        emails = ContactEmail.objects.filter(contact__in=people).values_list("address_key", flat=True)
+        return cls(row.kind, row.pk, str(row), tuple(emails[:MOST_ADDRESSES]))
+
+
+@dataclass(frozen=True)
+class Entry:
+    # What it is, in a word: "Update", "Mail", "Event".
+    label: str
+    title: str
+    at: datetime
+    url: str = ""
+    text: str = ""
+    # Whether anyone but the owner wrote any of it.
+    untrusted: bool = True
+    # The id of a symbol in static/icons.svg.
+    icon: str = "inbox"
+    # The CRM's own entries have their row.
+    row: Any = None
+
+    def as_document(self) -> Document:
+        if self.row:
+            return documents.document(self.row)
+        return Document(
+            id=f"{self.label.lower()}:{self.url or self.at.isoformat()}",
+            name=self.title,
+            uri=self.url or None,
+            content=f"{self.label} · {clock.describe(self.at)}\n{text.shorten(self.text, 500)}".strip(),
+            metadata={"kind": self.label.lower()},
+            untrusted=self.untrusted,
+        )
+
+
+@dataclass(frozen=True)
+class Feed:
+    name: str
+    entries: Callable[[Run, Subject, int], Iterable[Entry]]
+    slow: bool = False
+    # Asked on every page, so it must not use the network.
+    is_enabled: Callable[[], bool] = lambda: True
+
+
+@dataclass
+class Timeline:
+    entries: list[Entry] = field(default_factory=list)
+    # How many more are known to exist.
+    omitted: int = 0
+    # The names of the feeds that failed or were late.
+    missing: list[str] = field(default_factory=list)
+
+
+feeds: Registry[Feed] = Registry()
+
+
+def slow_feeds() -> list[Feed]:
+    return [feed for feed in feeds if feed.slow and feed.is_enabled()]
+
+
+def gather(run: Run, subject: Subject, *, limit: int, slow: bool) -> Timeline:
+    """The latest `limit` entries. `slow` says whether to wait for the feeds that use the network."""
+    run.caller.require_reader()
+    found, deadline = Timeline(), time.monotonic() + SLOW_SECONDS
+    started = [
+        (feed, database.in_thread(partial(_read, feed, run, subject, limit))) for feed in (slow_feeds() if slow else [])
+    ]
+    for kind, column in selection.TIMES.items():
+        rows = selection.rows_of(kind).filter(selection.linked_to(kind, subject.kind, [subject.id]))
+        latest = list(rows.order_by(f"-{column}", "-pk")[:limit])
+        found.entries += [_entry(row, getattr(row, column)) for row in latest]
+        found.omitted += rows.count() - limit if len(latest) == limit else 0
+    for feed in feeds:
+        if not feed.slow and feed.is_enabled():
+            _add(found, feed, partial(_read, feed, run, subject, limit))
+    if started:
+        database.release()
+    for feed, future in started:
+        _add(found, feed, partial(future.result, max(deadline - time.monotonic(), 0)))
+    found.entries.sort(key=lambda entry: entry.at, reverse=True)
+    found.omitted += max(len(found.entries) - limit, 0)
+    del found.entries[limit:]
+    return found
+
+
+def _read(feed: Feed, run: Run, subject: Subject, limit: int) -> list[Entry]:
+    return list(feed.entries(run, subject, limit))
+
+
+def _add(timeline: Timeline, feed: Feed, read: Callable[[], list[Entry]]) -> None:
+    try:
+        timeline.entries += read()
+    except (TimeoutError, ContextError):
+        timeline.missing.append(feed.name)
+    except Exception:
+        logger.exception("The timeline feed %s failed.", feed.name)
+        timeline.missing.append(feed.name)
+
+
+def _entry(row: Any, at: datetime) -> Entry:
+    label, url = row.kind.capitalize(), row.get_absolute_url()
+    return Entry(label, str(row), at, url, documents.prose(row), documents.is_marked(row), _ICONS[row.kind], row)
