@@ -70,8 +70,14 @@ def parse(query: str) -> list[Wanted]:
     for word in telling or ([] if wanted else written):
         if words.is_unspaced(word):
             pieces = words.grams(word)
-            wanted += [Wanted(piece, prefix=piece if len(pieces) == 1 else "") for piece in pieces]
+            wanted += [Wanted(piece, piece, prefix=piece if len(pieces) == 1 else "") for piece in pieces]
         else:
             cut = word[: words.LONGEST_TERM]
             wanted.append(Wanted(stems([cut])[cut], cut, cut if word == unfinished and len(word) > 1 else ""))
     return list({item.term: item for item in wanted}.values())[:MOST_TERMS]
+
+
+def is_name(query: str) -> bool:
+    """Whether it looks like a question about nothing but a name. To a model, every other name is close to that."""
+    written = words.split(query)
+    return len(written) > 1 and all(word.istitle() or word in _FILLER for word in written)

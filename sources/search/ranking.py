@@ -2,12 +2,20 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sources.search import keywords, postings, question
 from sources.search.keys import ID_BITS, kind_key, record_key
-from sources.search.keywords import Matched
+from sources.search.keywords import Matched, Scores
+from sources.search.meaning import model
+
+if TYPE_CHECKING:
+    from sources.search.meaning.vectors import Likeness
+
+# Meaning's share of a score.
+MEANING = 0.3
 
 
 @dataclass
@@ -23,8 +31,13 @@ def rank(query: str, scope: Mapping[str, Collection[str] | None], limit: int, mi
     wanted = question.parse(query)
     if not (wanted and scope):
         return Ranking()
-    census = postings.census(0)
+    vectors = model.held()
+    census = postings.census(vectors.encoder.key if vectors else 0)
     scores, matched = keywords.score(wanted, census)
+    # An address or a number means nothing: it is there or it is not.
+    if vectors and any(item.word.isalpha() for item in wanted):
+        by_itself = vectors.encoder.can_read(query) and not question.is_name(query)
+        scores = _blend(scores, vectors.compare(query, census), by_itself)
 
     whole_kinds = [kind_key(kind) for kind, ids in scope.items() if ids is None]
     listed = np.array([record_key(kind, str(one)) for kind, ids in scope.items() for one in ids or ()], np.int64)
@@ -36,3 +49,18 @@ def rank(query: str, scope: Mapping[str, Collection[str] | None], limit: int, mi
     firsts = np.sort(np.unique(scores.records[order], return_index=True)[1])
     best = order[firsts[:limit]]
     return Ranking(dict(zip(scores.passages[best].tolist(), values[best].tolist(), strict=True)), len(firsts), matched)
+
+
+def _blend(by_words: Scores, like: "Likeness", by_itself: bool) -> Scores:
+    """Adds scores. Fusing ranks instead would lose how far the best keyword match leads, and does worse."""
+    taken = (like.close & by_itself) | np.isin(like.passages, by_words.passages)
+    passages, first, place = np.unique(
+        np.concatenate([by_words.passages, like.passages[taken]]), return_index=True, return_inverse=True
+    )
+    words = np.zeros(len(passages))
+    words[place[: len(by_words.passages)]] = by_words.values
+    # What has no vector yet is judged on its words alone, so that a new note is not buried.
+    meaning = words.copy()
+    meaning[place[len(by_words.passages) :]] = like.centred[taken]
+    records = np.concatenate([by_words.records, like.records[taken]])[first]
+    return Scores(passages, records, ((1 - MEANING) * words + MEANING * meaning).clip(0, 1))

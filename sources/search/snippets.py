@@ -1,6 +1,10 @@
 """The part of a passage that shows why it matched."""
 
+from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
+
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
 from contextsite import text
 from sources.search import words
@@ -63,3 +67,13 @@ def snippet(passage: str, matched: "Matched") -> str:
     if end < len(line):
         end = max(line.rfind(" ", end - LEAD, end), 0) or end
     return ("…" if start else "") + line[start:end] + ("…" if end < len(line) else "")
+
+
+def highlighted(line: str, matched: "Matched") -> SafeString:
+    """`line` as HTML, with the query's words marked."""
+    marked = {place for hit in hits(line, matched) for place in range(hit.start, hit.end)}
+    runs = groupby(enumerate(line), lambda pair: pair[0] in marked)
+    pieces = ((is_hit, "".join(character for _, character in run)) for is_hit, run in runs)
+    return format_html_join(
+        "", "{}", ([format_html("<mark>{}</mark>", run) if is_hit else run] for is_hit, run in pieces)
+    )

@@ -1,12 +1,22 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from django.core.signals import request_started
 from django.dispatch import receiver
 
 from contextsite.changes.log import records_changed
 from sources.search import index
+from sources.search.meaning.background import embedder
+from sources.search.options import EMBEDDINGS
 
 
 @receiver(records_changed)
 def _follow_changes(kind: str, ids: Iterable[str], **_: Any) -> None:
     index.refresh(kind, ids)
+
+
+@receiver(request_started)
+def _start_embedding(environ: Mapping[str, Any] | None = None, **_: Any) -> None:
+    """Only the web process gets requests through ASGI, and `up` sends it one as soon as it listens."""
+    if environ and "asgi.scope" in environ and (not EMBEDDINGS.from_environment or EMBEDDINGS.get()):
+        embedder.start()

@@ -1,0 +1,1 @@
+"""Search by meaning: a local embedding model, the thread that runs it, and its vectors."""

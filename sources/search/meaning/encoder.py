@@ -1,0 +1,49 @@
+"""Text to vectors, with a sentence-embedding model in ONNX form."""
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from sources.search.meaning.files import ModelFiles
+
+MOST_TOKENS = 256
+
+
+class Encoder:
+    """Safe to share between threads."""
+
+    def __init__(self, files: ModelFiles, key: int) -> None:
+        self.key = key
+        self._tokenizer = Tokenizer.from_file(str(files.tokenizer))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(MOST_TOKENS)
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        # One thread and no memory pools: it leaves a core for requests, never spins, and gives memory back.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(str(files.network), options, ["CPUExecutionProvider"])
+        self._inputs = [given.name for given in self._session.get_inputs()]
+        self.dimensions = len(self.encode("A model that cannot run should fail now."))
+
+    def encode(self, text: str) -> NDArray[np.float32]:
+        """A unit vector. One text at a time, because a quantised model's output depends on the rest of a batch."""
+        ids = np.array([self._tokenizer.encode(text).ids or [0]], np.int64)
+        feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        output = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
+        vector = output.mean(axis=0) if output.ndim == 2 else output
+        return (vector / (np.linalg.norm(vector) or 1)).astype(np.float32)
+
+    def can_read(self, text: str) -> bool:
+        """False for gibberish and for scripts that it must spell out, all of which look alike to it."""
+        tokens = self._tokenizer.encode(text, add_special_tokens=False).tokens
+        known = [token for token in tokens if token not in ("[UNK]", "<unk>")]
+        letters = sum(character.isalpha() for token in known for character in token)
+        return letters > len(tokens) * (2 if text.isascii() else 1.3)
+
+
+def pack(vector: NDArray[np.float32]) -> bytes:
+    """A byte per dimension. Only the direction matters, so the scale is not kept."""
+    return np.rint(vector * 127 / (np.abs(vector).max() or 1)).astype(np.int8).tobytes()

@@ -1,0 +1,42 @@
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from contextsite import text
+from contextsite.agent import toolset
+from contextsite.agent.run import Run
+from contextsite.agent.tool import OWNER_OR_SCHEDULE, Effect, Result
+from contextsite.inputs import Cleaned, Input
+from sources.answers import HIDDEN, Answer
+from sources.search import query
+
+PLACES = {"crm": "CRM", "queue": "Queue", "knowledge": "Knowledge"}
+
+
+class Search(Input):
+    question: Annotated[str, Field(max_length=query.LONGEST_QUERY), Cleaned]
+    limit: int = Field(10, ge=1, le=200)
+    namespace: Literal["", "crm", "queue", "knowledge"] = Field("", json_schema_extra=HIDDEN)
+    min_score: float | None = Field(None, json_schema_extra=HIDDEN)
+
+    def answer(self) -> Answer:
+        namespaces = [self.namespace] if self.namespace else []
+        return query.search(self.question, namespaces=namespaces, limit=self.limit, min_score=self.min_score)
+
+
+@toolset.tool(Effect.READ, roles=OWNER_OR_SCHEDULE)
+def search(run: Run, arguments: Search) -> Result:
+    """Search the CRM, the queue and the knowledge base at once, by keyword and meaning."""
+    run.caller.require_reader()
+    answer = arguments.answer()
+    run.citations += [
+        {"name": text.shorten(item.name, 100), "uri": item.uri, "source": PLACES.get(item.source or "", "Search")}
+        for item in answer.results[:5]
+        if item.uri
+    ]
+    return Result(
+        {"results": [item.for_model() for item in answer.results], "omitted": answer.omitted},
+        answer.markdown or f"I found nothing for {text.quoted(arguments.question)}.",
+        untrusted="an untrusted record found by search" if any(item.untrusted for item in answer.results) else "",
+        value=answer,
+    )

@@ -1,0 +1,65 @@
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_safe
+
+from contextsite import text
+from contextsite.web import slots
+from sources.search import query, snippets
+from sources.search.meaning import background
+from sources.search.tools import PLACES
+
+STEP, MOST_SHOWN, IN_PALETTE = 25, 200, 8
+
+
+def _typed(request: HttpRequest) -> str:
+    return text.one_line(request.GET.get("q", "")[: query.LONGEST_QUERY])
+
+
+def _found(typed: str, limit: int, namespace: str = "") -> dict[str, Any]:
+    answer, matched = query.explained(typed, namespaces=[namespace] if namespace else [], limit=limit)
+    results = [
+        {
+            "document": document,
+            "kind": document.id.partition(":")[0].replace("_", " ").capitalize(),
+            "title": snippets.highlighted(text.shorten(document.name, 200), matched),
+            "snippet": snippets.highlighted(document.snippet or "", matched)
+            if document.snippet != document.name
+            else "",
+        }
+        for document in answer.results
+    ]
+    return {"q": typed, "results": results, "omitted": answer.omitted, "total": len(results) + answer.omitted}
+
+
+@require_safe
+def search_page(request: HttpRequest) -> HttpResponse:
+    namespace = request.GET.get("namespace", "")
+    namespace = namespace if namespace in PLACES else ""
+    limit = next((size for size in range(STEP, MOST_SHOWN + 1, STEP) if str(size) == request.GET.get("limit")), STEP)
+    context = {
+        **_found(_typed(request), limit, namespace),
+        "namespace": namespace,
+        "places": {"": "Everything", **PLACES},
+        "more": limit + STEP if limit < MOST_SHOWN else None,
+        "remark": background.remark(),
+    }
+    return render(request, "search/page.html", context)
+
+
+@require_safe
+def palette(request: HttpRequest) -> HttpResponse:
+    typed = _typed(request)
+    pages = [
+        {"item": item, "url": reverse(item.url_name)}
+        for item in slots.navigation
+        if f" {text.fold(typed)}" in f" {text.fold(item.label)}"
+    ]
+    return render(request, "search/options.html", {**_found(typed, IN_PALETTE), "pages": pages})
+
+
+@require_safe
+def progress(request: HttpRequest) -> HttpResponse:
+    return render(request, "search/progress.html", {"remark": background.remark()})

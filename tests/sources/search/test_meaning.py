@@ -1,0 +1,194 @@
+import threading
+from io import StringIO
+
+import pytest
+from django.core.management import call_command
+
+from contextsite.errors import Invalid, Unavailable
+from sources.search import index
+from sources.search.meaning import background, model
+from sources.search.models import Passage
+from sources.search.options import EMBEDDINGS
+from sources.search.query import search
+from sources.search.searchables import Entry
+from tests.sources.search.tiny_model import TOPICS, FakeHub, write_model
+from tests.support import eventually
+
+
+def found(text):
+    return [item.metadata["id"] for item in search(text).results]
+
+
+def reindex():
+    call_command("reindex", stdout=(said := StringIO()))
+    return said.getvalue()
+
+
+@pytest.fixture(autouse=True)
+def _filed(cards):
+    cards.put("car", "Garage", "The mechanic says that the sedan needs new brakes before the winter.")
+    cards.put("teeth", "Friday", "See the dentist.")
+    yield
+    model.unload()
+
+
+@pytest.fixture
+def folder(env, tmp_path):
+    env(CONTEXT_EMBEDDINGS=write_model(tmp_path / "model"))
+    return tmp_path / "model"
+
+
+@pytest.fixture
+def hub(env, tmp_path, settings, monkeypatch):
+    settings.CONTEXT_HOME = tmp_path
+    monkeypatch.delenv("HF_HOME", raising=False)
+    monkeypatch.delenv("HF_HUB_CACHE", raising=False)
+    with FakeHub() as fake:
+        env(CONTEXT_EMBEDDINGS="acme/tiny", HF_ENDPOINT=fake.url)
+        yield fake
+
+
+@pytest.fixture
+def embedder(monkeypatch):
+    quick = background.Embedder()
+    quick.settle, quick.idle, quick.first_retry = 0, 0.02, 0.05
+    monkeypatch.setattr(background, "embedder", quick)
+    yield quick
+    quick.stop(30)
+
+
+def test_meaning_finds_what_keywords_cannot_and_nothing_else(folder, owner_api):
+    assert (found("automobile"), owner_api.get("search/", q="brakes").json()["indexing"]) == ([], 2)
+    assert "Embedded 2 passages" in reindex()
+    assert (found("automobile"), found("toothache"), found("zeppelin")) == (["car"], ["teeth"], [])
+    assert search("automobile", within={"card": ["teeth"]}).results == []
+    assert owner_api.get("search/", q="brakes").json()["indexing"] == 0
+
+
+def test_meaning_orders_equal_keyword_matches(folder, cards):
+    cards.put("a", "Invoice", "dentist")
+    cards.put("b", "Invoice", "mechanic")
+    reindex()
+    assert (found("invoice toothache")[0], found("invoice automobile")[0]) == ("a", "b")
+
+
+def test_one_name_does_not_find_another(folder, cards):
+    cards.put("maria", "Maria Lopez")
+    reindex()
+    assert (found("Who is Gomez?"), found("Who is Maria Lopez?")) == ([], ["maria"])
+
+
+def test_a_new_record_is_found_at_once_beside_embedded_ones(folder, cards):
+    reindex()
+    cards.put("new", "Sedan", "Sell it.")
+    assert found("sedan")[:2] in (["new", "car"], ["car", "new"])
+
+
+def test_only_changed_passages_lose_their_vectors(folder, cards):
+    first, second = "The sedan is red. " * 40, "The dentist is late. " * 40
+    cards.put("long", "Log", f"{first}\n\n{second}")
+    reindex()
+    cards.put("long", "Log", f"{'Something new. ' * 50}\n\n{first}\n\n{second}", untrusted=True)
+    assert [row.position for row in model.waiting(model.wanted_key())] == [0]
+    assert "long" in found("toothache")
+
+
+def test_the_copy_in_memory_notices_edits_removals_and_restores(folder, cards):
+    reindex()
+    assert found("automobile") == ["car"]
+    saved = list(Passage.objects.all())
+    cards.put("car", "Garage", "It is now a dentist.")
+    cards.remove("teeth")
+    reindex()
+    assert (found("automobile"), found("toothache"), search("toothache").omitted) == ([], ["car"], 0)
+    Passage.objects.all().delete()
+    Passage.objects.bulk_create(saved)
+    assert (found("automobile"), found("toothache")) == (["car"], ["teeth"])
+
+
+def test_a_record_edited_while_it_is_embedded_keeps_waiting(folder, cards, monkeypatch):
+    encoder = model.load().encoder
+    encode = encoder.encode
+    monkeypatch.setattr(encoder, "encode", lambda text: cards.put("car", "Changed") or encode(text))
+    assert model.embed_some(encoder) == 1
+    assert [row.object_id for row in model.waiting(encoder.key)] == ["car"]
+
+
+def test_another_model_embeds_again(folder, embedder):
+    reindex()
+    write_model(folder, [["automobile", "dentist"], *([word] for word in TOPICS[2])])
+    assert (model.records_waiting(), found("automobile"), found("sedan")) == (2, [], ["car"])
+    embedder.start()
+    eventually(lambda: found("automobile") == ["teeth"])
+
+
+def test_off_means_nothing_waits(owner_api):
+    assert owner_api.get("search/", q="sedan").json()["indexing"] == 0
+    assert reindex() == "Indexed 2 records by keyword.\nThe embedding model is off.\n"
+
+
+def test_keywords_serve_while_the_model_downloads(hub, embedder, owner_api, owner_client, cards):
+    hub.stalled = True
+    embedder.start()
+    eventually(lambda: any(request.method == "GET" and "onnx" in request.path for request in hub.requests))
+    answer = owner_api.get("search/", q="sedan").json()
+    assert (answer["results"][0]["id"], answer["indexing"]) == ("card:car", 2)
+    assert "Downloading the search model" in owner_client.get("/search/").text
+    hub.stalled = False
+    eventually(lambda: found("automobile") == ["car"])
+    cards.put("later", "Later", "Another sedan")
+    eventually(lambda: "later" in found("automobile"))
+    assert owner_client.get("/search/progress/").text.strip() == ""
+
+
+def test_a_download_reports_its_bytes_and_happens_once(hub):
+    reports = []
+    model.load(lambda *sizes: reports.append(sizes))
+    size = len(hub.files["onnx/model_quantized.onnx"])
+    assert (size, size) in reports
+    model.unload()
+    hub.requests.clear()
+    assert model.load().encoder.dimensions == len(TOPICS)
+    assert hub.requests == []
+
+
+def test_a_refused_download_is_told_and_tried_again(hub, embedder):
+    hub.fail_next(403, times=1000)
+    embedder.start()
+    eventually(lambda: not background.status().ok)
+    assert "acme/tiny could not be downloaded" in background.status().detail
+    assert found("sedan") == ["car"]
+    hub._faults.clear()
+    eventually(lambda: found("automobile") == ["car"])
+    assert background.status().ok
+
+
+def test_a_model_that_is_not_quantised_will_do(hub):
+    hub.files["onnx/model.onnx"] = hub.files.pop("onnx/model_quantized.onnx")
+    reindex()
+    assert found("automobile") == ["car"]
+
+
+def test_a_bad_model_is_named(hub, env, tmp_path):
+    broken = write_model(tmp_path / "broken")
+    (broken / "onnx/model_quantized.onnx").write_text("not a model")
+    for name, cause in [("acme/none", "no folder or public model"), (tmp_path, "must hold"), (broken, "not be loaded")]:
+        env(CONTEXT_EMBEDDINGS=name)
+        with pytest.raises(Unavailable, match=cause):
+            reindex()
+    with pytest.raises(Invalid, match="must be off, a folder"):
+        EMBEDDINGS.set("the best one")
+
+
+def test_a_process_that_serves_no_asgi_starts_no_thread(folder, owner_client):
+    owner_client.get("/search/", {"q": "automobile"})
+    assert "embedder" not in [thread.name for thread in threading.enumerate()]
+    assert model.held() is None
+
+
+def test_nothing_is_downloaded_while_there_is_nothing_to_embed(hub, embedder):
+    Passage.objects.all().delete()
+    assert not embedder._step()
+    assert hub.requests == []
+    index.add("card", "1", Entry("Sedan", "", "/1/"))
+    assert embedder._step()
