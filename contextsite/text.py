@@ -42,7 +42,11 @@ def inline(text: str, limit: int = 300) -> str:
 
 def quoted(text: str, limit: int = 300) -> str:
     """Like `inline`, inside quotation marks that the text cannot close."""
-    return "“" + inline(_QUOTES.sub("'", text), limit) + "”"
+    return "“" + inline(quotable(text, limit), limit) + "”"
+
+
+def quotable(text: str, limit: int) -> str:
+    return shorten(_QUOTES.sub("'", text), limit)
 
 
 def link(label: str, url: str) -> str:

@@ -27,11 +27,13 @@ def error_page(
     return HttpResponse(page, status=status, headers=headers)
 
 
-def back(request: HttpRequest, message: str = "", *, default: str = "/", undo: str = "") -> HttpResponse:
+def back(
+    request: HttpRequest, message: str = "", *, default: str = "/", undo: str = "", field: str = "next"
+) -> HttpResponse:
     """Redirect to the form's `next`, or to the page that it was on. `undo` is where the toast's Undo posts."""
     if message:
         messages.success(request, message, extra_tags=undo)
-    for target in (request.POST.get("next"), request.headers.get("Referer")):
+    for target in (request.POST.get(field), request.headers.get("Referer")):
         if (
             target
             and url_has_allowed_host_and_scheme(target, {request.get_host()})

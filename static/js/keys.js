@@ -14,7 +14,7 @@ document.addEventListener("keydown", (event) => {
     const sends = event.ctrlKey || event.metaKey || ("enterSends" in field.dataset && !event.shiftKey);
     if (sends) {
       event.preventDefault();
-      field.form.requestSubmit();
+      field.form.requestSubmit(field.form.querySelector("[data-default]"));
     }
   }
   if (event.key === "Escape" && event.target.matches("input, textarea") && !event.target.closest("dialog")) {

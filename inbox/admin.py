@@ -1,0 +1,53 @@
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from contextsite.dates import clock
+from contextsite.identity.access import caller_of
+from contextsite.web.admin import ServiceAdmin
+from inbox.models import Block, Update
+from inbox.services import triage
+
+
+@admin.register(Update)
+class UpdateAdmin(ServiceAdmin):
+    list_display = ["id", "title", "sender_label", "work_status", "ack_status", "snoozed_until", "created_at"]
+    list_display_links = ["title"]
+    list_filter = ["is_open", "work_status", "ack_status", "kind", ("sender", admin.EmptyFieldListFilter), "created_at"]
+    list_select_related = ["sender"]
+    search_fields = ["title", "body", "claimed_name", "sender__label"]
+    fields = [
+        "title",
+        "body",
+        "sender_label",
+        "work_status",
+        "ack_status",
+        "tags",
+        "note",
+        "snoozed_until",
+        "created_at",
+    ]
+    actions = ["acknowledge", "snooze", "block"]
+
+    @admin.action(description="Acknowledge")
+    def acknowledge(self, request: HttpRequest, items: QuerySet[Update]) -> None:
+        self.attempt(request, lambda: triage.acknowledge(caller_of(request), list(items)), "Acknowledged.")
+
+    @admin.action(description="Snooze until tomorrow")
+    def snooze(self, request: HttpRequest, items: QuerySet[Update]) -> None:
+        until = clock.moment("tomorrow", field="until")
+        self.attempt(request, lambda: triage.snooze(caller_of(request), list(items), until), "Snoozed until tomorrow.")
+
+    @admin.action(description="Block their senders")
+    def block(self, request: HttpRequest, items: QuerySet[Update]) -> None:
+        self.attempt(request, lambda: triage.block_senders(caller_of(request), list(items)), "Blocked.")
+
+
+@admin.register(Block)
+class BlockAdmin(ServiceAdmin):
+    list_display = fields = ["label", "created_at"]
+    actions = ["lift"]
+
+    @admin.action(description="Unblock")
+    def lift(self, request: HttpRequest, blocks: QuerySet[Block]) -> None:
+        self.attempt(request, lambda: [triage.unblock(caller_of(request), block.pk) for block in blocks], "Unblocked.")

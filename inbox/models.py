@@ -1,0 +1,133 @@
+import uuid
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from contextsite.changes.models import Marked
+
+
+class Kind(models.TextChoices):
+    UPDATE = "update"
+    REMINDER = "reminder"
+    BRIEF = "brief"
+
+
+class WorkStatus(models.TextChoices):
+    DONE = "done"
+    IN_PROGRESS = "in_progress", "In progress"
+    BLOCKED = "blocked"
+
+
+class AckStatus(models.TextChoices):
+    NEW = "new"
+    BRIEFED = "briefed"
+    ACKNOWLEDGED = "acknowledged"
+
+
+class UpdateQuerySet(models.QuerySet["Update"]):
+    def waiting(self) -> "UpdateQuerySet":
+        """Open and not snoozed."""
+        return self.filter(Q(snoozed_until=None) | Q(snoozed_until__lte=timezone.now()), is_open=True)
+
+    def snoozed(self) -> "UpdateQuerySet":
+        return self.filter(is_open=True, snoozed_until__gt=timezone.now())
+
+
+class Update(Marked):
+    """An item in the queue. Its row number is for the owner's eyes only: it would show a guest how busy they are."""
+
+    public_id = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.UPDATE)
+    sender = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="updates")
+    # For a visitor with no account: what they typed, and a keyed hash of their network address.
+    claimed_name = models.CharField(max_length=200, blank=True)
+    address_digest = models.CharField(max_length=64, blank=True)
+
+    title = models.CharField(max_length=300)
+    body = models.TextField(blank=True)
+    work_status = models.CharField(max_length=12, choices=WorkStatus, default=WorkStatus.DONE)
+    tags = models.JSONField(default=list)
+
+    ack_status = models.CharField(max_length=12, choices=AckStatus, default=AckStatus.NEW)
+    note = models.TextField(blank=True, help_text="The owner's word to the sender, with the acknowledgement.")
+    acknowledged_at = models.DateTimeField(null=True)
+    # Whether it needs the owner. A sender's answer opens an acknowledged item again.
+    is_open = models.BooleanField(default=True)
+    answered_at = models.DateTimeField(null=True)
+    snoozed_until = models.DateTimeField(null=True)
+    # Its place in the queue, lowest first.
+    rank = models.PositiveSmallIntegerField()
+
+    # Not a foreign key: the item is a record of what fell due, and outlives the reminder.
+    reminder_id = models.BigIntegerField(null=True)
+    due_at = models.DateTimeField(null=True)
+    is_late = models.BooleanField(default=False)
+
+    idempotency_key = models.CharField(max_length=64, null=True, unique=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = UpdateQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = "queue item"
+        ordering = ["-is_open", "rank", "-id"]
+        indexes = [
+            models.Index(fields=["rank", "-id", "snoozed_until"], condition=Q(is_open=True), name="open_items"),
+            models.Index(fields=["snoozed_until"], condition=Q(snoozed_until__isnull=False), name="snoozed_items"),
+            models.Index(fields=["reminder_id"], condition=Q(reminder_id__isnull=False), name="reminder_items"),
+        ]
+        constraints = [
+            models.CheckConstraint(condition=Q(work_status__in=WorkStatus.values), name="update_work_status"),
+            models.CheckConstraint(condition=Q(ack_status__in=AckStatus.values), name="update_ack_status"),
+        ]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return f"{reverse('queue')}?item={self.pk}"
+
+    @property
+    def is_unverified(self) -> bool:
+        return self.kind == Kind.UPDATE and self.sender_id is None
+
+    @property
+    def is_from_outside(self) -> bool:
+        """Whether there is somebody to reply to, or to block."""
+        return self.kind == Kind.UPDATE and not (self.sender and self.sender.is_owner)
+
+    @property
+    def sender_label(self) -> str:
+        if self.kind != Kind.UPDATE:
+            return self.kind.capitalize()
+        if self.sender:
+            return "You" if self.sender.is_owner else self.sender.label
+        return f"Unverified “{self.claimed_name}”" if self.claimed_name else "Unverified visitor"
+
+
+class Reply(models.Model):
+    update = models.ForeignKey(Update, models.CASCADE, related_name="replies")
+    from_owner = models.BooleanField()
+    text = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"Reply {self.pk}"
+
+
+class Block(models.Model):
+    """A sender who may not write: an account, or a visitor's network address."""
+
+    account = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+")
+    address_digest = models.CharField(max_length=64, null=True, unique=True)
+    label = models.CharField(max_length=400)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.label

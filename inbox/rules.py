@@ -1,0 +1,103 @@
+"""The queue's commands, and what becomes of a guest's message when no model takes it."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from contextsite import text
+from contextsite.agent import commands, gate
+from contextsite.agent.run import Run
+from contextsite.agent.tool import Result, Tool
+from contextsite.errors import Invalid
+from inbox import command_tools, tools
+from inbox.models import AckStatus, Update
+
+_RUNDOWN = re.compile(
+    r"(?:(?:give|show|get) me |what's |what is )?(?:the |my |a )?(?:daily )?(?:run-? ?down|queue)|brief me|catch me up"
+    r"|what's (?:new|waiting(?: (?:for|on) me)?|in (?:my|the) queue)|any updates"
+)
+_NUMBERS = r"(?:items? |updates? |numbers? )?(?P<numbers>#?\d{1,15}(?:(?: ?[,&-] ?| |,? and | to )#?\d{1,15}){0,200})"
+_ONE = r"(?:item |update |number )?#?(?P<number>\d{1,15})"
+_MOST_IN_RANGE = 500
+_MY_UPDATES = re.compile(r"(?:show |list )?my updates|status(?: of my updates)?")
+_BLOCKED = re.compile(r"(?<!not )(?<!no longer )\b(?:blocked|stuck|waiting (?:on|for) you)\b", re.IGNORECASE)
+_UNDER_WAY = re.compile(r"\b(?:in progress|working on|under ?way)\b", re.IGNORECASE)
+_SMALL_TALK = re.compile(r"(?:hi|hello|hey|thanks|thank you|ok|okay|bye|yes|no|good \w+)(?:[ ,]+\w+){0,2}")
+
+
+def _numbers(match: re.Match[str]) -> list[int]:
+    numbers: list[int] = []
+    for first, last in re.findall(r"(\d+)(?:(?: ?- ?| to )#?(\d+))?", match["numbers"]):
+        if not 0 <= int(last or first) - int(first) < _MOST_IN_RANGE:
+            raise Invalid(f"A range goes upwards, over at most {_MOST_IN_RANGE} items.")
+        numbers += range(int(first), int(last or first) + 1)
+    return numbers
+
+
+def _command(pattern: str, tool: Tool, arguments: Callable[[re.Match[str]], dict[str, Any]]) -> None:
+    whole = re.compile(rf"/?(?:please )?(?:{pattern})", re.IGNORECASE | re.DOTALL)
+
+    def rule(run: Run) -> Result | None:
+        match = whole.fullmatch(run.words) or whole.fullmatch(commands.bare(run.words))
+        return gate.call(run, tool, arguments(match)) if match else None
+
+    commands.owner_commands.add(rule, order=20)
+
+
+def _briefed(match: re.Match[str]) -> dict[str, Any]:
+    """ "All" is what the owner has been shown, never what arrived since."""
+    shown = Update.objects.waiting().filter(ack_status=AckStatus.BRIEFED).values_list("pk", flat=True)
+    if numbers := list(shown[:_MOST_IN_RANGE]):
+        return {"ids": numbers}
+    raise Invalid("Nothing that you have been briefed on is still open. Ask for the rundown first.")
+
+
+_command(_RUNDOWN.pattern, tools.rundown, lambda match: {})
+_command(rf"(?:show|read|open) {_ONE}", tools.rundown, lambda match: {"item": match["number"]})
+_command(r"ack(?:nowledge)? (?:all|everything|them all)", tools.acknowledge, _briefed)
+_command(
+    rf"ack(?:nowledge)? {_NUMBERS}(?:(?: with (?:the |a )?note:? |: ?)(?P<note>.+))?",
+    tools.acknowledge,
+    lambda match: {"ids": _numbers(match), "note": match["note"]},
+)
+_command(
+    rf"reply (?:to )?{_ONE}: ?(?P<text>.+)",
+    tools.reply_to_update,
+    lambda match: {"id": match["number"], "text": match["text"]},
+)
+_command(
+    rf"snooze {_NUMBERS}(?: (?P<how>until|till|for) (?P<until>.+))?",
+    tools.snooze,
+    lambda match: {
+        "ids": _numbers(match),
+        "until": f"in {match['until']}" if (match["how"] or "").lower() == "for" else match["until"] or "tomorrow",
+    },
+)
+_command(rf"(?:done|complete)(?: with)? {_ONE}", command_tools.complete_item, lambda match: {"id": match["number"]})
+_command(
+    rf"(?:reschedule|move) {_ONE} (?:to|for) (?P<due>.+)",
+    command_tools.reschedule_item,
+    lambda match: {"id": match["number"], "due": match["due"]},
+)
+_command(rf"file {_ONE}", command_tools.file_item, lambda match: {"id": match["number"]})
+
+
+def _own_updates(run: Run) -> Result | None:
+    return gate.call(run, tools.my_updates, {}) if _MY_UPDATES.fullmatch(commands.bare(run.words)) else None
+
+
+def _queue_as_written(run: Run) -> Result:
+    title = text.shorten(run.words.partition("\n")[0], 120) or "A message"
+    status = "blocked" if _BLOCKED.search(run.words) else "in_progress" if _UNDER_WAY.search(run.words) else "done"
+    return gate.call(run, tools.submit_update, {"title": title, "body": run.words, "work_status": status})
+
+
+def _queue_unless_chat(run: Run) -> Result | None:
+    """The model passed nothing on. A statement was meant for the owner all the same."""
+    is_chat = run.steps or "?" in run.words or _SMALL_TALK.fullmatch(commands.bare(run.words))
+    return None if is_chat else _queue_as_written(run)
+
+
+commands.guest_commands.add(_own_updates)
+commands.guest_fallbacks.add(_queue_as_written, order=90)
+commands.guest_rescues.add(_queue_unless_chat)

@@ -1,0 +1,158 @@
+from collections.abc import Sequence
+from typing import Annotated, Any
+from uuid import UUID
+
+from pydantic import AliasChoices, BeforeValidator, Field
+
+from contextsite import text, vault
+from contextsite.agent.run import Run
+from contextsite.agent.tool import OWNER_OR_SCHEDULE, VERIFIED, Assessment, Detail, Effect, NoArguments, Replay, Result
+from contextsite.agent.toolset import tool
+from contextsite.changes.log import recording
+from contextsite.changes.models import Filing
+from contextsite.changes.receipts import Receipt
+from contextsite.dates import clock
+from contextsite.identity.caller import Role
+from contextsite.inputs import CommaListed, Id, Input, Title
+from inbox import access
+from inbox import rundown as rundowns
+from inbox.models import Kind, Update
+from inbox.serializers import ItemSerializer, SentSerializer
+from inbox.services import arrivals, replies, triage
+
+GUEST_TEXT = "a guest's update"
+MOST_OWN = 20
+
+ItemId = Annotated[Id | UUID, BeforeValidator(lambda value: value.strip(" #") if isinstance(value, str) else value)]
+ItemIds = Annotated[
+    list[ItemId], Field(min_length=1, max_length=500, validation_alias=AliasChoices("ids", "id")), CommaListed
+]
+
+
+def filed(filing: Filing | None, otherwise: str = "Nothing changed.") -> Result:
+    return (
+        Result({"status": "done"}, receipt=Receipt.of(filing)) if filing else Result({"status": otherwise}, otherwise)
+    )
+
+
+@tool(Effect.FILE, roles=VERIFIED)
+def submit_update(run: Run, submission: arrivals.Submission) -> Result:
+    """Leave an update in the owner's queue. Use blocked only if it needs the owner to act."""
+    key = f"{run.id}:{vault.digest(submission.model_dump_json())}"
+    if run.caller.is_guest:
+        update = arrivals.submit(run.caller, submission, key=key)
+        return Result({"id": str(update.public_id), "status": "queued"}, f"Passed on: {text.quoted(update.title)}")
+    with recording(run.caller, run.origin) as log:
+        update = arrivals.submit(run.caller, submission, key=key)
+        log.created(update)
+    result = filed(log.filing)
+    result.data["id"] = str(update.public_id)
+    return result
+
+
+@tool(Effect.READ, roles=VERIFIED)
+def my_updates(run: Run, arguments: NoArguments) -> Result:
+    """The updates that this person left, with their status and the owner's replies."""
+    own = access.sent_by(run.caller)
+    newest = list(own.prefetch_related("replies")[:MOST_OWN])
+    lines = []
+    for update in newest:
+        heard = [update.note, *(reply.text for reply in update.replies.all() if reply.from_owner)]
+        last = next(filter(None, reversed(heard)), "")
+        lines.append(
+            f"- {text.quoted(update.title)}: {update.ack_status}" + (f", with {text.quoted(last)}" if last else "")
+        )
+    results = [{**SentSerializer(update).data, "body": text.shorten(update.body, 300)} for update in newest]
+    return Result(
+        {"results": results, "omitted": max(own.count() - MOST_OWN, 0)},
+        "\n".join(lines) or "You have left no updates.",
+        untrusted="an untrusted update" if any(update.untrusted for update in newest) else "",
+    )
+
+
+class Rundown(Input):
+    item: Id | None = Field(None, description="An item's number, to read it in full")
+
+
+@tool(Effect.READ, roles=OWNER_OR_SCHEDULE)
+def rundown(run: Run, arguments: Rundown) -> Result:
+    """What is waiting in the owner's queue: blocked items, due reminders and updates, by number."""
+    if arguments.item:
+        return _in_full(access.access_items(run.caller, [arguments.item])[0])
+    brief = rundowns.build(run.caller)
+    # A schedule marks them only once its brief has been delivered.
+    if run.caller.role is Role.OWNER and not run.caller.read_only:
+        triage.mark_briefed(run.caller, brief.numbers)
+    return Result({"text": brief.markdown}, brief.markdown, untrusted=GUEST_TEXT if brief.untrusted else "")
+
+
+def _in_full(item: Update) -> Result:
+    data: dict[str, Any] = dict(ItemSerializer(item).data)
+    # "Yesterday" in an old update means the day before it was written.
+    found = clock.resolve(f"{item.title}. {item.body}"[:2000], now=item.created_at)
+    if found.when:
+        data["date_mentioned"] = found.when.isoformat()
+    return Result(data, rundowns.line_for(item).markdown, untrusted=GUEST_TEXT if item.untrusted else "")
+
+
+def listed(items: Sequence[Update]) -> tuple[Detail, ...]:
+    return tuple(Detail(f"#{item.pk}", f"{item.sender_label}: {item.title}") for item in items)
+
+
+class Acknowledge(Input):
+    ids: ItemIds = Field(description="Item numbers")
+    note: replies.Said = Field("", description="Sent to the sender")
+
+
+def _assess_acknowledge(run: Run, arguments: Acknowledge) -> Assessment:
+    items = access.access_items(run.caller, arguments.ids)
+    summary = f"Acknowledge {text.plural(len(items), 'item')}"
+    if arguments.note:
+        return Assessment(
+            Effect.SEND, f"{summary}, with a note", (*listed(items), Detail("Note to send", arguments.note))
+        )
+    return Assessment(Effect.ALTER, summary, listed(items))
+
+
+@tool(Effect.SEND, assess=_assess_acknowledge, replay=Replay.LOCAL)
+def acknowledge(run: Run, arguments: Acknowledge) -> Result:
+    """Close queue items, when the owner says to. Their senders see it."""
+    items = access.access_items(run.caller, arguments.ids)
+    return filed(triage.acknowledge(run.caller, items, arguments.note, run.origin), "That was already acknowledged.")
+
+
+class ReplyTo(replies.ReplyText):
+    id: ItemId
+
+
+def _assess_reply(run: Run, arguments: ReplyTo) -> Assessment:
+    items = access.access_items(run.caller, [arguments.id])
+    return Assessment(Effect.SEND, f"Reply to #{items[0].pk}", (*listed(items), Detail("Reply", arguments.text)))
+
+
+@tool(Effect.SEND, assess=_assess_reply, replay=Replay.LOCAL)
+def reply_to_update(run: Run, arguments: ReplyTo) -> Result:
+    """Write to a queue item's sender, leaving it open."""
+    item = access.access_items(run.caller, [arguments.id])[0]
+    replies.reply(run.caller, item, arguments.text)
+    return Result({"status": "sent"}, f"Replied to #{item.pk}.")
+
+
+class Snooze(Input):
+    ids: ItemIds
+    until: Title
+
+
+def _assess_snooze(run: Run, arguments: Snooze) -> Assessment:
+    items = access.access_items(run.caller, arguments.ids)
+    # Hiding somebody's update is more than putting off one's own reminder.
+    effect = Effect.FILE if all(item.kind == Kind.REMINDER for item in items) else Effect.ALTER
+    until = clock.describe(clock.moment(arguments.until, field="until", now=run.now))
+    return Assessment(effect, f"Snooze {text.plural(len(items), 'item')}", (*listed(items), Detail("Until", until)))
+
+
+@tool(Effect.ALTER, assess=_assess_snooze)
+def snooze(run: Run, arguments: Snooze) -> Result:
+    """Hide queue items until a time."""
+    until = clock.moment(arguments.until, field="until", now=run.now)
+    return filed(triage.snooze(run.caller, access.access_items(run.caller, arguments.ids), until, run.origin))

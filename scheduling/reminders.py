@@ -1,0 +1,69 @@
+"""Bringing due reminders to the queue: once each, on local time."""
+
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from contextsite import dates, text
+from contextsite.changes.log import announce, exclusive
+from contextsite.dates import clock
+from inbox.models import Update
+from inbox.services import arrivals
+from sources.crm.models import Reminder
+
+BATCH = 500
+MOST_COUNTED = 1000
+
+
+def _due() -> QuerySet[Reminder]:
+    return Reminder.objects.filter(status="pending", due_at__lte=timezone.now()).exclude(fired_for=F("due_at"))
+
+
+def queue_due() -> list[Update]:
+    """Safe to run at any time, in any number of processes at once."""
+    _follow_the_zone()
+    return [item for pk in list(_due().order_by("due_at").values_list("pk", flat=True)[:BATCH]) if (item := _fire(pk))]
+
+
+def _fire(reminder_id: int) -> Update | None:
+    # The claim and the queue item commit together, so a crash can neither lose nor double it.
+    with exclusive():
+        reminder = _due().filter(pk=reminder_id).first()
+        if reminder is None:
+            return None
+        due_at, following, note = reminder.due_at, None, ""
+        if reminder.repeat:
+            missed, following = _catch_up(reminder)
+            if missed:
+                note = f"This also stands for {text.plural(len(missed), 'earlier one')}, missed since {clock.describe(due_at)}."
+                due_at = missed[-1]
+        Reminder.objects.filter(pk=reminder.pk).update(fired_for=due_at, due_at=following or due_at)
+        announce([("reminder", str(reminder.pk))])
+        body = "\n\n".join(filter(None, [reminder.notes, note]))
+        return arrivals.surface_reminder(reminder.pk, reminder.title, body, due_at, untrusted=reminder.untrusted)
+
+
+def _catch_up(reminder: Reminder) -> tuple[list[datetime], datetime | None]:
+    """The further occurrences that have passed as well, as after downtime, and the next one still to come."""
+    start, zone, now = datetime.fromisoformat(reminder.anchor), clock.zone(), timezone.now()
+    missed: list[datetime] = []
+    coming = dates.next_occurrence(reminder.repeat, start=start, after=reminder.due_at, zone=zone)
+    while coming and coming <= now and len(missed) < MOST_COUNTED:
+        missed.append(coming)
+        coming = dates.next_occurrence(reminder.repeat, start=start, after=coming, zone=zone)
+    return missed, dates.next_occurrence(reminder.repeat, start=start, after=now, zone=zone)
+
+
+def _follow_the_zone() -> None:
+    """When the owner changes zone, a repeat keeps its time on the clock. A single reminder keeps its instant."""
+    zone = clock.zone()
+    elsewhere = Reminder.objects.filter(status="pending").exclude(repeat="").exclude(zone=zone.key)
+    for pk in list(elsewhere.values_list("pk", flat=True)):
+        with exclusive():
+            if reminder := elsewhere.filter(pk=pk).first():
+                on_the_clock = reminder.due_at.astimezone(ZoneInfo(reminder.zone or zone.key)).replace(tzinfo=None)
+                moved = dates.localize(on_the_clock, zone)
+                ended = {"fired_for": moved} if reminder.fired_for == reminder.due_at else {}
+                elsewhere.filter(pk=pk).update(due_at=moved, zone=zone.key, **ended)

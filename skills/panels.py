@@ -1,0 +1,3 @@
+from contextsite.web.slots import NavItem, navigation
+
+navigation.add(NavItem("Today", "today", "today"), order=0)

@@ -1,0 +1,109 @@
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from contextsite import dates, options
+from contextsite.agent import approvals, turns
+from contextsite.agent.run import Run
+from contextsite.changes.models import Filing
+from contextsite.dates import clock
+from contextsite.identity.access import caller_of
+from contextsite.text import fold
+from inbox import rundown
+from sources import registry, services
+from sources.answers import Answer
+from sources.calendar import events
+from sources.crm.models import Meeting, Reminder
+
+MOST_ON_TIMELINE = 30
+# The page shows these in places of their own.
+_SHOWN_APART = ("approvals", "later")
+
+
+@dataclass(frozen=True)
+class Moment:
+    at: datetime
+    title: str
+    url: str
+    icon: str
+    all_day: bool = False
+    # Given for a reminder that can be ticked off.
+    reminder_id: int | None = None
+
+    @property
+    def is_past(self) -> bool:
+        return not self.all_day and self.at < timezone.now()
+
+
+def _day() -> tuple[datetime, datetime]:
+    today = clock.local().date()
+    return clock.start_of(today), clock.start_of(today + timedelta(days=1))
+
+
+def _on_file() -> list[Moment]:
+    start, end = _day()
+    meetings = Meeting.objects.filter(starts_at__gte=start, starts_at__lt=end).order_by("starts_at")
+    reminders = Reminder.objects.filter(status="pending", due_at__gte=start, due_at__lt=end).order_by("due_at")
+    return [
+        *(Moment(m.starts_at, m.title, m.get_absolute_url(), "calendar") for m in meetings[:MOST_ON_TIMELINE]),
+        *(
+            Moment(r.due_at, r.title, r.get_absolute_url(), "bell", reminder_id=r.pk)
+            for r in reminders[:MOST_ON_TIMELINE]
+        ),
+    ]
+
+
+def _in_order(moments: list[Moment]) -> list[Moment]:
+    once = {(moment.at, fold(moment.title), moment.icon): moment for moment in moments}
+    return sorted(once.values(), key=lambda moment: (not moment.all_day, moment.at))
+
+
+def today(request: HttpRequest) -> HttpResponse:
+    brief = rundown.build(caller_of(request))
+    context = {
+        "now": clock.local(),
+        "first_name": options.OWNER_NAME.get().partition(" ")[0],
+        "sections": [part for part in brief.sections if part.count and part.key not in _SHOWN_APART],
+        "moments": _in_order(_on_file()),
+        "has_calendar": registry.find("calendar") is not None,
+        "approvals": approvals.pending()[:10],
+        "is_new": not Filing.objects.exists(),
+    }
+    return render(request, "today/today.html", context)
+
+
+def timeline(request: HttpRequest) -> HttpResponse:
+    """The timeline again, with the calendar's events. The page asks for it once it has loaded."""
+    moments = _on_file()
+
+    def add_events() -> Answer:
+        moments.extend(Moment(e.start, e.title, e.link, "calendar", e.all_day) for e in events.between(*_day()))
+        return Answer()
+
+    calendar = registry.find("calendar")
+    problem = services.answer(Run(caller_of(request)), calendar, add_events).error if calendar else None
+    return render(request, "today/timeline.html", {"moments": _in_order(moments[:]), "problem": problem})
+
+
+@require_POST
+def capture(request: HttpRequest) -> HttpResponse:
+    """Each capture is a conversation of its own, so nothing read earlier can make it wait."""
+    reply = turns.respond(caller_of(request), request.POST.get("message", ""))
+    if "HX-Request" not in request.headers:
+        return redirect("chat", reply.conversation_id)
+    response = render(request, "today/captured.html", {"reply": reply})
+    response["HX-Trigger"] = "filed"
+    return response
+
+
+@require_POST
+def understood_date(request: HttpRequest) -> HttpResponse:
+    """A POST, so that half-written notes stay out of proxies' logs."""
+    found = clock.resolve(request.POST.get("message", "")[:2000])
+    return render(
+        request, "today/date.html", {"found": found, "repeat": found.repeat and dates.describe_repeat(found.repeat)}
+    )
