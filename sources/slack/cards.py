@@ -1,0 +1,119 @@
+"""Messages with buttons."""
+
+import re
+from collections.abc import Iterator
+from uuid import UUID
+
+from contextsite import environment, text
+from contextsite.agent.models import Approval
+from sources.slack import mrkdwn, posting
+from sources.slack.client import Json
+from sources.slack.models import Post
+from sources.slack.posting import Place
+
+ACTION_ID = re.compile(
+    r"(?P<verb>approve|decline|done|hour|tomorrow|reschedule|acknowledge):(?P<subject>[0-9a-f-]{1,36})"
+)
+LONGEST_SECTION = 3000
+# Slack also limits a message as a whole, and does not say to what.
+LONGEST_CARD = 8000
+TOO_LONG = "This is too long to show exactly in Slack, so it can be approved only on the dashboard."
+# They would make the card read differently from what is sent.
+_INVISIBLE = re.compile("[\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
+
+
+def _plain(words: str) -> Json:
+    return {"type": "plain_text", "text": mrkdwn.escape(words), "emoji": False}
+
+
+def _button(label: str, verb: str, subject: object, **more: str) -> Json:
+    return {"type": "button", "text": _plain(label), "action_id": f"{verb}:{subject}", "value": str(subject), **more}
+
+
+def footnote(body: str) -> Json:
+    return {"type": "context", "elements": [{"type": "mrkdwn", "text": mrkdwn.split(body)[0], "verbatim": True}]}
+
+
+def item_buttons(kind: str, number: str) -> Json | None:
+    """What can be done to a queue item from its notification."""
+    if not number.isdecimal() or kind not in ("reminder", "update"):
+        return None
+    if kind == "update":
+        return {"type": "actions", "elements": [_button("Acknowledge", "acknowledge", number, style="primary")]}
+    elements = [
+        _button("Done", "done", number, style="primary"),
+        _button("Snooze 1 hour", "hour", number),
+        _button("Tomorrow", "tomorrow", number),
+        {"type": "datetimepicker", "action_id": f"reschedule:{number}"},
+    ]
+    return {"type": "actions", "elements": elements}
+
+
+def approvals_key(run_id: UUID) -> str:
+    return f"approvals:{run_id}"
+
+
+def post_approvals(run_id: UUID, place: Place) -> None:
+    posting.send_once(approvals_key(run_id), place, *_approvals_card(run_id))
+
+
+def refresh_approvals(run_id: UUID) -> None:
+    if post := Post.objects.filter(key=approvals_key(run_id)).exclude(ts="").first():
+        posting.rewrite(post.channel, post.ts, *_approvals_card(run_id))
+
+
+def _approvals_card(run_id: UUID) -> tuple[str, list[Json]]:
+    approvals = list(Approval.objects.filter(run_id=run_id).order_by("created_at", "pk"))
+    blocks: list[Json] = []
+    room = LONGEST_CARD
+    for approval in approvals:
+        action = _plain(_exact_action(approval))
+        # Slack counts an emoji as two.
+        length = len(action["text"].encode("utf-16-le")) // 2
+        fits = length <= min(LONGEST_SECTION, room)
+        room -= length if fits else 0
+        shown = action if fits else _plain(f"{text.shorten(approval.summary, 150)}\n{TOO_LONG}")
+        blocks += [{"type": "section", "text": shown, "expand": True}, *_decision(approval, fits)]
+    state = "Waiting for your approval" if any(approval.is_open for approval in approvals) else "Decided"
+    return mrkdwn.escape(f"{state}: {text.shorten('; '.join(a.summary for a in approvals), 300)}"), blocks
+
+
+def _exact_action(approval: Approval) -> str:
+    """Plain text, in which markup hides nothing and no value can pass for another row."""
+    lines = [approval.summary]
+    for detail in approval.details:
+        label = text.one_line(detail["label"])
+        if detail.get("before") is None:
+            lines += _row(label, detail["value"])
+        else:
+            lines += [*_row(f"{label}, before", detail["before"]), *_row(f"{label}, after", detail["value"])]
+    return _INVISIBLE.sub(lambda match: f"[U+{ord(match[0]):04X}]", "\n".join(lines))
+
+
+def _row(label: str, value: str) -> Iterator[str]:
+    lines = value.splitlines() or ["(nothing)"]
+    if len(lines) == 1:
+        yield f"{label}: {lines[0]}"
+    else:
+        yield from [f"{label}:", *(f"│ {line}" for line in lines)]
+
+
+def _decision(approval: Approval, fits: bool) -> list[Json]:
+    if not approval.is_open:
+        return [footnote(_state(approval))]
+    page = environment.site_url() + approval.get_absolute_url()
+    buttons = [
+        *([_button("Approve", "approve", approval.pk, style="primary")] if fits else []),
+        _button("Decline", "decline", approval.pk, style="danger"),
+        _button("Open in Context", "open", approval.pk, url=page),
+    ]
+    return [{"type": "context", "elements": [_plain(approval.reason)]}, {"type": "actions", "elements": buttons}]
+
+
+def _state(approval: Approval) -> str:
+    if approval.status == Approval.Status.PENDING:
+        return "*Expired.*"
+    if approval.finished_at is None:
+        return "*Approved.* It is being done."
+    verdict = "Approved, but it failed" if approval.status == Approval.Status.FAILED else approval.status.capitalize()
+    return f"*{verdict}.* {mrkdwn.from_markdown(approval.result[:400])}".strip()

@@ -1,0 +1,89 @@
+"""Answering a DM or a mention."""
+
+import re
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from uuid import UUID
+
+from contextsite.agent import conversations, turns
+from contextsite.agent.models import Trace
+from contextsite.errors import Forbidden, Invalid, TooFast
+from contextsite.identity import accounts
+from contextsite.identity.caller import Caller
+from sources.slack import bots, cards, client, mrkdwn, people, posting
+from sources.slack.models import Event
+from sources.slack.people import Person
+from sources.slack.posting import Place
+
+# After this, what an earlier turn read no longer makes the owner's requests wait for approval.
+IDLE = timedelta(minutes=30)
+LEFT_OUT = "_I read only the words that you typed, not files or forwarded messages._"
+NO_WORDS = "Write your message here, and I will take it from there."
+
+
+def handle(event: Event) -> None:
+    said, us = event.payload, client.workspace()
+    if event.sender == us.user_id or (said["bot_id"] and said["bot_id"] == us.bot_id):
+        return
+    if said["bot_id"]:
+        # Also what an app posts in a person's name: a program wrote it.
+        person = Person(said["bot_id"], us.team_id, said["bot_name"], is_bot=True)
+    else:
+        person = people.identify(event.sender, said["team"])
+    account = person.account()
+    if not account.is_active or person.id == "USLACKBOT":
+        return
+    caller = accounts.caller_for(account, "slack")
+    place = Place(event.channel, event.thread or ("" if said["is_direct"] else said["ts"]))
+    if person.is_bot:
+        bots.handle(event, caller, place)
+        return
+    people.note(person, account)
+    heading = ""
+    if caller.is_owner and not said["is_direct"]:
+        place = Place(client.direct_channel(person.id))
+        heading = f"{mrkdwn.link(us.permalink(event.channel, said['ts'], event.thread), 'You asked')} in a channel:"
+    try:
+        _answer(event, caller, place, heading)
+    except (Forbidden, TooFast) as error:
+        # One line an hour, so that a flood gets no flood in return.
+        posting.say(f"refusal:{account.pk}:{event.received_at:%Y%m%d%H}", place, mrkdwn.escape(error.message))
+    except Invalid as error:
+        posting.say(event.key, place, mrkdwn.escape(f"I could not take that message. {error.message}"))
+
+
+def _answer(event: Event, caller: Caller, place: Place, heading: str) -> None:
+    said = event.payload
+    # Attachments hold forwarded messages and previews, which must never pass for the owner's words.
+    words = mrkdwn.to_plain(said["text" if caller.is_owner else "whole_text"], _mention).lstrip(" ,:")
+    left_out = LEFT_OUT if caller.is_owner and said["has_extras"] else ""
+    if not words:
+        posting.say(event.key, place, left_out or NO_WORDS)
+        return
+    reply = turns.respond(
+        caller,
+        words,
+        conversations.by_key(caller, place.key, idle=None if place.thread else IDLE),
+        key=f"slack:{event.key}",
+        written_at=datetime.fromtimestamp(float(said["ts"]), UTC),
+        metadata={"slack_action_token": said["action_token"]} if said["action_token"] else None,
+    )
+    # The card stands in for the reply's own links to approvals.
+    body = mrkdwn.from_markdown(replace(reply, approvals=()).markdown, show_targets=caller.is_guest)
+    posting.say(event.key, place, "\n\n".join(filter(None, [heading, body, left_out])))
+    if caller.is_owner and reply.approvals:
+        cards.post_approvals(reply.approvals[0].run_id, place)
+
+
+def _mention(user_id: str) -> str:
+    """People choose their own names, so only one plain word of a name joins the writer's words."""
+    if user_id == client.workspace().user_id:
+        return ""
+    first = re.match(r"[^\W\d_]{1,20}(?!\S)", people.name_of(user_id))
+    return f"{first[0]} (@{user_id})" if first and first[0] != user_id else f"@{user_id}"
+
+
+def is_answering(run_id: UUID) -> bool:
+    """Whether this run is a Slack turn whose reply is still on its way."""
+    key = Trace.objects.filter(pk=run_id).values_list("key", flat=True).first() or ""
+    return Event.objects.filter(key=key.partition(":slack:")[2], handled_at=None).exists()

@@ -1,0 +1,88 @@
+"""Acting on a button. Only the owner's press counts."""
+
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from contextsite.agent import approvals, gate, toolset
+from contextsite.agent.run import Run
+from contextsite.changes.log import exclusive
+from contextsite.errors import Conflict, ContextError, NotFound, Unavailable
+from contextsite.identity import accounts
+from sources.slack import cards, client, mrkdwn, people, posting
+from sources.slack.client import Json
+from sources.slack.models import Event
+
+
+def handle(event: Event) -> None:
+    press = event.payload
+    if not people.identify(event.sender, press["team"]).is_owner:
+        _whisper(event, "Only the owner can use these buttons.")
+    elif press["verb"] in ("approve", "decline"):
+        _decide(event)
+    elif press["subject"].isdecimal() and (press["verb"] != "reschedule" or press["picked"]):
+        _act_on_item(event)
+
+
+def _whisper(event: Event, words: str) -> None:
+    """Tell the presser alone why nothing happened, and let the button be pressed again."""
+    Event.objects.filter(pk=event.pk).update(key=f"refused:{event.pk}")
+    with suppress(Unavailable):
+        client.call("chat.postEphemeral", channel=event.channel, user=event.sender, text=mrkdwn.escape(words))
+
+
+def _decide(event: Event) -> None:
+    # The only place where Slack gives the power to approve. A chat turn never has it.
+    caller = accounts.owner_caller("slack", can_approve=True)
+    try:
+        approval = approvals.access_approval(caller, event.payload["subject"])
+    except NotFound as error:
+        _whisper(event, error.message)
+        return
+    try:
+        (approvals.approve if event.payload["verb"] == "approve" else approvals.decline)(caller, approval.pk)
+    except Conflict as error:
+        _whisper(event, error.message)
+    cards.refresh_approvals(approval.run_id)
+
+
+def _act_on_item(event: Event) -> None:
+    press = event.payload
+    if "outcome" not in press:
+        run = Run(accounts.owner_caller("slack"), now=event.received_at, cause="A button in Slack")
+        tool, arguments = _call_for(event)
+        try:
+            # One transaction, so that a retry for the card's sake does not act again.
+            with exclusive():
+                result = gate.call(run, toolset.find(run.caller, tool), arguments)
+                press["outcome"] = result.text or (result.receipt.markdown if result.receipt else "") or "Done."
+                event.save(update_fields=["payload"])
+        except Unavailable:
+            raise
+        except ContextError as error:
+            _whisper(event, error.message)
+            return
+    outcome = mrkdwn.from_markdown(press["outcome"])
+    blocks = [posting.section(press["shown"] or f"Item {press['subject']}"), cards.footnote(outcome)]
+    # Slack reports the date and the time as each is picked, so the picker has to stay.
+    if press["verb"] == "reschedule" and (buttons := cards.item_buttons("reminder", press["subject"])):
+        buttons["elements"][-1]["initial_date_time"] = press["picked"]
+        blocks.append(buttons)
+    posting.rewrite(event.channel, press["ts"], mrkdwn.split(outcome)[0], blocks)
+
+
+def _call_for(event: Event) -> tuple[str, Json]:
+    number = int(event.payload["subject"])
+    match event.payload["verb"]:
+        case "done":
+            return "complete_item", {"id": number}
+        case "hour":
+            return "snooze", {"ids": [number], "until": _iso(event.received_at + timedelta(hours=1))}
+        case "tomorrow":
+            return "snooze", {"ids": [number], "until": "tomorrow"}
+        case "reschedule":
+            return "reschedule_item", {"id": number, "due": _iso(datetime.fromtimestamp(event.payload["picked"], UTC))}
+    return "acknowledge", {"ids": [number]}
+
+
+def _iso(moment: datetime) -> str:
+    return moment.isoformat(timespec="seconds")

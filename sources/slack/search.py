@@ -1,0 +1,86 @@
+"""Answering a question by the best means that the tokens allow."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from urllib.parse import parse_qs, urlsplit
+
+from contextsite import text
+from sources.slack import client, directory, history, mrkdwn, options
+from sources.slack.client import Json
+from sources.slack.directory import Channel
+from sources.slack.history import Message
+
+MOST_SEARCH_PAGES = 10
+SCANNED = "Slack search needs a user token, so only recent messages in the channels that the bot has joined were read."
+_FILLER = re.compile(
+    r"a|about|an|and|any|anyone|anything|are|at|be|been|by|can|channel|did|do|does|find|for|from|going|happening|has"
+    r"|have|how|i|in|is|it|latest|me|messages?|my|new|of|on|or|our|recent|recently|s|said|say|search|show|slack"
+    r"|that|the|there|this|to|us|was|we|were|what|when|where|which|who|why|with|you"
+)
+# Slack's own operators, such as from:@dana, and quoted phrases are kept whole.
+_TERMS = re.compile(r'"[^"]+"|\b(?:in|from|to|has|is|before|after|on|during):\S+|\w+(?:[.@-]\w+)*')
+
+
+def keywords(question: str) -> list[str]:
+    return [term for term in _TERMS.findall(question) if not _FILLER.fullmatch(term.lower())][:20]
+
+
+def matching(messages: Iterable[Message], terms: Sequence[str]) -> list[Message]:
+    """Those with the most of the terms first, then the newest. With no terms, all of them."""
+    wanted = [text.fold(term.strip('"')) for term in terms]
+
+    def score(message: Message) -> int:
+        body = text.fold(mrkdwn.to_plain(mrkdwn.whole_text(message.raw)))
+        return sum(term in body for term in wanted)
+
+    ranked = sorted(((score(m), m.time, m) for m in messages), key=lambda entry: entry[:2], reverse=True)
+    return [message for found, _, message in ranked if found or not wanted]
+
+
+def everywhere(question: str, most: int, since: float, action_token: str) -> tuple[list[Message], str]:
+    terms, why = keywords(question), SCANNED
+    if terms and (token := options.USER_TOKEN.get()):
+        try:
+            return _as_the_owner(" ".join(terms), most, since, token), ""
+        except client.Refused as error:
+            why = f"Slack refused the user token ({error.code}), so only recent messages in joined channels were read."
+    if terms and action_token:
+        with suppress(client.Refused):
+            return _as_the_bot(question, most, since, action_token), "Only public channels were searched."
+    joined = [found for found in directory.channels() if found.get("is_member")]
+    if not joined:
+        return [], "The bot has joined no channel, so there was nothing to read. Invite it to some."
+    found, gap = history.scan(joined, lambda channel: history.with_threads(channel, since=since))
+    return matching(found, terms), f"{why if terms else ''} {gap}".strip()
+
+
+def _as_the_owner(query: str, most: int, since: float, token: str) -> list[Message]:
+    found: list[Message] = []
+    order = "timestamp" if since else "score"
+    for page in range(1, MOST_SEARCH_PAGES + 1):
+        answer = client.call("search.messages", token=token, query=query, count=min(most, 100), page=page, sort=order)
+        hits = [_hit(Channel.of(hit["channel"]), hit) for hit in answer["messages"].get("matches") or []]
+        found += [hit for hit in hits if hit.time >= since]
+        is_last = page >= (answer["messages"].get("paging") or {}).get("pages", 1)
+        if is_last or len(found) >= most or any(hit.time < since for hit in hits):
+            break
+    return found
+
+
+def _as_the_bot(question: str, most: int, since: float, action_token: str) -> list[Message]:
+    answer = client.call("assistant.search.context", query=question, action_token=action_token, limit=min(most, 20))
+    hits = [
+        _hit(
+            Channel.of({"id": hit["channel_id"], "name": hit.get("channel_name")}),
+            {**hit, "ts": hit["message_ts"], "user": hit.get("author_user_id"), "text": hit.get("content")},
+        )
+        for hit in (answer.get("results") or {}).get("messages") or []
+    ]
+    return [hit for hit in hits if hit.time >= since]
+
+
+def _hit(channel: Channel, raw: Json) -> Message:
+    """A search result names its thread only in its link."""
+    root = parse_qs(urlsplit(raw.get("permalink") or "").query).get("thread_ts", [""])[0]
+    return Message(channel, {"thread_ts": root, **raw})
