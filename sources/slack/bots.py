@@ -72,7 +72,10 @@ def _may_reply(event: Event) -> bool:
     database.lock(f"slack:{event.channel}")
     replies = Event.objects.filter(channel=event.channel, replied=True)
     lately = replies.filter(sender=event.sender, received_at__gt=event.received_at - timedelta(hours=1))
-    if replies.filter(thread=_root(event)).count() >= MOST_REPLIES_IN_A_THREAD or lately.count() >= MOST_REPLIES_AN_HOUR:
+    if (
+        replies.filter(thread=_root(event)).count() >= MOST_REPLIES_IN_A_THREAD
+        or lately.count() >= MOST_REPLIES_AN_HOUR
+    ):
         return event.replied
     Event.objects.filter(pk=event.pk).update(replied=True)
     return True

@@ -33,7 +33,9 @@ class SlackQuery(Query):
 class Slack(Provider):
     id = "slack"
     name = "Slack"
-    description = "Search Slack messages, read a channel or a thread (channel and thread_ts), or list channels or users."
+    description = (
+        "Search Slack messages, read a channel or a thread (channel and thread_ts), or list channels or users."
+    )
     update_description = "Post to a Slack channel, thread or person, only when the owner asks."
     query_type = SlackQuery
     operations = (PostMessage,)

@@ -120,7 +120,8 @@ class FakeSlack(SlackApi):
         headers = {
             "Content-Type": "application/x-www-form-urlencoded" if is_press else "application/json",
             "X-Slack-Request-Timestamp": now,
-            "X-Slack-Signature": "v0=" + hmac.new(key.encode(), f"v0:{now}:{body}".encode(), hashlib.sha256).hexdigest(),
+            "X-Slack-Signature": "v0="
+            + hmac.new(key.encode(), f"v0:{now}:{body}".encode(), hashlib.sha256).hexdigest(),
             **({"X-Slack-Retry-Num": str(retry), "X-Slack-Retry-Reason": "http_timeout"} if retry else {}),
         }
         return "/slack/interactions" if is_press else "/slack/events", body, headers
@@ -133,4 +134,6 @@ class FakeSlack(SlackApi):
             return httpx.post(self.site + path, content=body, headers=headers, timeout=60)
         from django.test import Client
 
-        return Client(enforce_csrf_checks=True).generic("POST", path, body, headers.pop("Content-Type"), headers=headers)
+        return Client(enforce_csrf_checks=True).generic(
+            "POST", path, body, headers.pop("Content-Type"), headers=headers
+        )

@@ -174,7 +174,11 @@ class SlackApi(FakeServer):
     def _api_search_messages(self, actor, given):
         if actor == BOT:
             raise No("not_allowed_token_type")
-        hits, size, page = self._hits(actor, given["query"]), min(int(given["count"]), self.page_size), int(given["page"])
+        hits, size, page = (
+            self._hits(actor, given["query"]),
+            min(int(given["count"]), self.page_size),
+            int(given["page"]),
+        )
         matches = [
             {**hit, "channel": self._described(actor, self.channels[hit["channel"]])}
             for hit in hits[(page - 1) * size : page * size]

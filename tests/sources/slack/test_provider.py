@@ -96,7 +96,9 @@ def test_a_user_token_searches_page_by_page_and_a_refused_one_falls_back(slack, 
 
 def test_the_bot_can_search_only_with_an_events_action_token(slack, owner):
     slack.plant("budget", channel=slack.add_channel("C0ELSEWHR1", "elsewhere", members=[DANA]))
-    assert contents(ask(Run(owner, metadata={"slack_action_token": slack.action_token}), question="budget")) == ["budget"]
+    assert contents(ask(Run(owner, metadata={"slack_action_token": slack.action_token}), question="budget")) == [
+        "budget"
+    ]
     assert contents(ask(Run(owner, metadata={"slack_action_token": "stale"}), question="budget")) == []
 
 
