@@ -1,0 +1,144 @@
+"""Bringing in a folder, a zip or a single file of Markdown."""
+
+import stat
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from contextsite import text
+from contextsite.changes.log import Origin
+from contextsite.changes.models import Filing
+from contextsite.errors import Conflict, Invalid
+from contextsite.identity.caller import Caller
+from sources.knowledge import encoding, paths, scan, services, specs
+from sources.knowledge.folder import read_file, walk
+from sources.knowledge.models import pages
+
+MOST_PAGES = 10_000
+MOST_TEXT_BYTES = 100 * 1024 * 1024
+MOST_UPLOAD_BYTES = 200 * 1024 * 1024
+_UTF8_NAMES = 0x800
+# A file's name, and how to read it.
+Item = tuple[str, Callable[[], bytes]]
+
+
+@dataclass
+class Report:
+    created: list[str] = field(default_factory=list)
+    updated: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+    # Name and reason.
+    skipped: list[tuple[str, str]] = field(default_factory=list)
+    filing: Filing | None = None
+
+    @property
+    def summary(self) -> str:
+        counts = {"replaced": self.updated, "already here": self.unchanged, "skipped": self.skipped}
+        rest = [f"{len(items):,} {label}" for label, items in counts.items() if items]
+        return ", ".join([f"{text.plural(len(self.created), 'page')} added", *rest]) + "."
+
+
+def import_path(caller: Caller, source: Path, *, into: str = "", overwrite: bool = False) -> Report:
+    caller.require_owner()
+    try:
+        if source.is_dir():
+            items = [(path, partial(read_file, source / path)) for path, _ in walk(source)]
+            return _import(caller, source.name, items, into, overwrite)
+        with source.open("rb") as file:
+            return import_file(caller, source.name, file, into=into, overwrite=overwrite)
+    except OSError as error:
+        raise Invalid(f"Cannot read {source} ({error.strerror}).") from None
+
+
+def import_file(caller: Caller, name: str, file: IO[bytes], *, into: str = "", overwrite: bool = False) -> Report:
+    caller.require_owner()
+    if paths.SUFFIX.search(name):
+        return _import(caller, name, [(name, lambda: file.read(encoding.MOST_BYTES + 1))], into, overwrite)
+    try:
+        archive = zipfile.ZipFile(file)
+    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+        raise Invalid("That is neither a zip nor a Markdown (.md) file.") from None
+    with archive:
+        return _import(caller, name, _members(archive), into, overwrite)
+
+
+def _members(archive: zipfile.ZipFile) -> Iterator[Item]:
+    for member in archive.infolist():
+        name = member.filename
+        if not member.flag_bits & _UTF8_NAMES:
+            with suppress(UnicodeError):  # macOS and Linux write UTF-8 without saying so.
+                name = name.encode("cp437").decode()
+        name = name.replace("\\", "/").removeprefix("./")
+        hidden = any(part == "__MACOSX" or (part.startswith(".") and part != "..") for part in name.split("/"))
+        if paths.SUFFIX.search(name) and not hidden:
+            yield name, partial(_unpack, archive, member)
+
+
+def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    if stat.S_ISLNK(member.external_attr >> 16):
+        raise Invalid("It is a symbolic link.")
+    # Only these two can be unpacked a piece at a time.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise Invalid("It is packed in an unusual way. Make an ordinary zip.")
+    try:
+        with archive.open(member) as file:
+            return file.read(encoding.MOST_BYTES + 1)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
+        raise Invalid("It is damaged, or needs a password.") from None
+
+
+def _read(items: list[Item], report: Report) -> list[tuple[str, str]]:
+    if not items:
+        raise Invalid("It holds no Markdown (.md) files.")
+    if len(items) > MOST_PAGES:
+        raise Invalid(f"It holds more than {MOST_PAGES:,} pages. Import it in parts.")
+    texts, total = [], 0
+    for name, read in items:
+        try:
+            if reason := paths.problem(name):
+                raise Invalid(reason)
+            data = read()
+            total += len(data)
+            texts.append((name, encoding.decode(data)))
+        except (Invalid, OSError) as error:
+            reason = error.message if isinstance(error, Invalid) else f"It cannot be read ({error.strerror})."
+            report.skipped.append((text.shorten(name, paths.LONGEST), reason))
+        if total > MOST_TEXT_BYTES:
+            raise Invalid(f"It holds more than {MOST_TEXT_BYTES // 2**20} MB of text. Import it in parts.")
+    return texts
+
+
+def _import(caller: Caller, source: str, items: Iterable[Item], into: str, overwrite: bool) -> Report:
+    start = paths.tidy(f"{into}/page.md").removesuffix("page.md") if into.strip("/ ") else ""
+    report, seen = Report(), set()
+    texts = _read(sorted(items, key=lambda item: item[0]), report)
+    scan.scan()
+    with services.writing(caller, Origin(cause=f"Import of {source}")) as log:
+        for name, content in texts:
+            try:
+                path = services.actual_path(start + name)
+                if path in seen:
+                    raise Invalid("Another file in this import has the same name.")
+                seen.add(path)
+                if not specs.is_index(name, content):
+                    _place(caller, path, content, overwrite, report)
+            except (Invalid, Conflict) as error:
+                report.skipped.append((name, error.message))
+    report.filing = log.filing
+    return report
+
+
+def _place(caller: Caller, path: str, content: str, overwrite: bool, report: Report) -> None:
+    version = pages().filter(path=path).values_list("version", flat=True).first()
+    if version == encoding.version_of(content):
+        report.unchanged.append(path)
+    elif version and not overwrite:
+        raise Invalid("A different page has that name. Import into another folder, or choose to overwrite.")
+    else:
+        services.write_page(caller, path, content, version or services.ABSENT)
+        (report.updated if version else report.created).append(path)
