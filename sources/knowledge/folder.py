@@ -1,5 +1,6 @@
 """The files. Nothing here follows a symbolic link or enters a dot folder."""
 
+import errno
 import os
 import stat
 import time
@@ -80,6 +81,10 @@ class Folder:
         file, facts = self.locate(path)
         return encoding.decode(read_file(file)) if facts else None
 
+    def require_writable(self, path: str) -> None:
+        if not os.access(next(parent for parent in self.locate(path)[0].parents if parent.exists()), os.W_OK):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+
     def stage(self, path: str, content: str) -> Path:
         """Put the whole text on disk under a hidden name, so that only a rename is left to do."""
         file, facts = self.locate(path)
@@ -89,8 +94,6 @@ class Folder:
             if read_file(staged) == data:
                 return staged
         self.root.mkdir(parents=True, exist_ok=True)
-        if not os.access(next(parent for parent in file.parents if parent.exists()), os.W_OK):
-            raise PermissionError(13, "Permission denied")
         staged.unlink(missing_ok=True)
         with staged.open("xb") as opened:
             opened.write(data)

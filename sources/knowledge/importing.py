@@ -3,7 +3,7 @@
 import stat
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -38,7 +38,7 @@ class Report:
 
     @property
     def summary(self) -> str:
-        counts = {"replaced": self.updated, "already here": self.unchanged, "skipped": self.skipped}
+        counts: dict[str, Sized] = {"replaced": self.updated, "already here": self.unchanged, "skipped": self.skipped}
         rest = [f"{len(items):,} {label}" for label, items in counts.items() if items]
         return ", ".join([f"{text.plural(len(self.created), 'page')} added", *rest]) + "."
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from weakref import WeakKeyDictionary
 
+from django.utils import timezone
+
 from contextsite import text
 from contextsite.changes.log import Log, Origin, recording
 from contextsite.changes.models import Change
@@ -27,8 +29,9 @@ _first_versions: WeakKeyDictionary[Log, dict[str, str]] = WeakKeyDictionary()
 @contextmanager
 def writing(caller: Caller, origin: Origin | None = None) -> Iterator[Log]:
     with recording(caller, origin) as log:
+        began = timezone.now()
         yield log
-        store.stage()
+        store.stage(Page.objects.filter(changed_at__gte=began))
 
 
 def actual_path(typed: str) -> str:

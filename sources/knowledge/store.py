@@ -8,6 +8,7 @@ import logging
 from contextlib import suppress
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from contextsite import text
@@ -52,15 +53,17 @@ def is_taken(path: str) -> bool:
     return pages().filter(key=paths.key(path)).exists() or (Folder().root / path).exists()
 
 
-def stage() -> None:
-    """Call it last in a real write's transaction, so that a full or read-only disk refuses the whole write."""
-    folder, written = Folder(), pages().filter(pending=True)
-    names = set(written.values_list("path", flat=True))
+def stage(changed: QuerySet[Page]) -> None:
+    """Call it in a real write's transaction, so that a full or read-only disk refuses the whole write."""
+    folder, changed = Folder(), changed.filter(pending=True)
+    names = set(changed.filter(gone=False).values_list("path", flat=True))
     if any(name[:end] in names for name in names for end, letter in enumerate(name) if letter == "/"):
         raise Invalid("One of these pages would have to be another's folder.", field="path")
     try:
-        for path, content in written.values_list("path", "content").iterator():
-            folder.stage(path, content)
+        for path, content, gone in changed.values_list("path", "content", "gone"):
+            folder.require_writable(path)
+            if not gone:
+                folder.stage(path, content)
     except OSError as error:
         folder.discard_staged()
         raise Unavailable(f"{_cannot_write(error)} Nothing was changed.") from None

@@ -4,7 +4,6 @@ from contextsite.changes import trackers
 from contextsite.changes.trackers import State, Tracker
 from contextsite.database import chunks
 from sources.knowledge import paths, scan, store, syntax
-from sources.knowledge.folder import Folder
 from sources.knowledge.models import KIND, Page, page_url, pages
 from sources.search import searchables
 
@@ -32,10 +31,11 @@ class PageTracker(Tracker):
     def remove(self, ids: Sequence[str]) -> None:
         for path in ids:
             store.drop(path, f"Take back {path}")
+            store.stage(Page.objects.filter(path=path))
 
     def restore(self, object_id: str, state: State) -> None:
-        Folder().locate(object_id)  # Refuses if a link or a folder has taken its place.
         store.put(object_id, state["content"], f"Restore {object_id}", untrusted=state["untrusted"])
+        store.stage(Page.objects.filter(path=object_id))
 
     def set_mark(self, ids: Sequence[str], untrusted: bool) -> None:
         for some in chunks(ids):

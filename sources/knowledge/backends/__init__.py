@@ -1,10 +1,12 @@
 """Places that the folder syncs with. Each is a module here with `place()`, `check()` and `sync(ledger)`."""
 
 from datetime import timedelta
+from functools import partial
 from importlib import import_module
 from types import ModuleType
 
 from django.conf import settings
+from django.db import transaction
 from django.utils import timezone
 
 from contextsite.dates import clock
@@ -36,7 +38,7 @@ def request_sync() -> None:
         if failed := jobs.filter(status=Job.Status.FAILED).first():
             revived = {"status": Job.Status.WAITING, "attempts": 0, "due_at": timezone.now(), "finished_at": None}
             jobs.filter(pk=failed.pk).update(**revived)
-            nudge_worker(failed.pk)
+            transaction.on_commit(partial(nudge_worker, failed.pk))
         else:
             sync.enqueue(backend=name)
 

@@ -76,9 +76,8 @@ def _branch(listed: Any) -> bytes:
     if chosen := options.BRANCH.get():
         return f"refs/heads/{chosen}".encode()
     default = (listed.symrefs or {}).get(b"HEAD")
-    return next((ref for ref in (default, b"refs/heads/main", b"refs/heads/master") if ref in listed.refs), None) or (
-        b"refs/heads/main"
-    )
+    usual = [ref for ref in (default, b"refs/heads/main", b"refs/heads/master") if ref in listed.refs]
+    return usual[0] if usual else default or b"refs/heads/main"
 
 
 def _cache(ledger: Ledger) -> Repo:

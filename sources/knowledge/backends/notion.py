@@ -82,7 +82,7 @@ def _id(raw: str) -> str:
 
 
 def _title(page: dict[str, Any]) -> str:
-    title = next((value["title"] for value in page["properties"].values() if value["type"] == "title"), [])
+    title: list[Any] = next((value["title"] for value in page["properties"].values() if value["type"] == "title"), [])
     return "".join(piece["plain_text"] for piece in title)
 
 
