@@ -40,7 +40,7 @@ _ON_CONFLICT = "ON CONFLICT (kind, object_id, position) DO UPDATE SET " + ", ".j
 
 def add(kind: str, object_id: str | int, entry: Entry) -> None:
     """Index a brand-new record, without reading anything."""
-    _write(_rows(kind, str(object_id), entry))
+    write(_rows(kind, str(object_id), entry))
 
 
 def refresh(kind: str, ids: Iterable[str | int]) -> None:
@@ -93,7 +93,7 @@ def _refresh(kind: str, ids: Sequence[str]) -> None:
             twin = embedded.get((row.title, row.text))
             changed.append(row._replace(embedder=twin.embedder, vector=bytes(twin.vector or b"")) if twin else row)
         surplus += [old.pk for old in at.values() if old.position >= len(rows)]
-    _write(changed)
+    write(changed)
     for batch in database.chunks(surplus):
         Passage.objects.filter(pk__in=batch).delete()
     if any(stored[object_id] and object_id not in entries for object_id in ids):
@@ -120,7 +120,7 @@ def _rows(kind: str, object_id: str, entry: Entry) -> list[Row]:
                 position=position,
                 record=record,
                 length=len(counted),
-                terms=" ".join(counted + words.extra_terms(f"{title}\n{keywords}", body)),
+                terms=" ".join(words.with_repeats(counted) + words.extra_terms(f"{title}\n{keywords}", body)),
                 title=title,
                 text=body,
                 uri=entry.uri,
@@ -132,7 +132,7 @@ def _rows(kind: str, object_id: str, entry: Entry) -> list[Row]:
     return rows
 
 
-def _write(rows: Sequence[Row]) -> None:
+def write(rows: Sequence[Row]) -> None:
     # Plain SQL: the ORM would cost several times what the database does.
     with connection.cursor() as cursor:
         for batch in database.chunks(rows, 70):

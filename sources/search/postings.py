@@ -10,6 +10,8 @@ import numpy as np
 from django.db import connection
 from numpy.typing import NDArray
 
+from sources.search.words import REPEATS, repeat_term
+
 Numbers = NDArray[np.int64]
 
 
@@ -24,7 +26,7 @@ class Census(NamedTuple):
     passages: int
     mean_length: float
     # It changes whenever the set of vectors does.
-    vectors: tuple[int, int]
+    vectors: int
 
 
 def columns(expressions: Sequence[str], source: str, values: Sequence[Any]) -> list[Numbers]:
@@ -43,36 +45,38 @@ def narrow_rows() -> str:
 def census(embedder: int) -> Census:
     with connection.cursor() as cursor:
         cursor.execute(
-            "SELECT count(*), avg(length), count(*) FILTER (WHERE embedder = %s),"
-            f" sum(stamp + id) FILTER (WHERE embedder = %s) FROM {narrow_rows()}",
-            [embedder, embedder],
+            f"SELECT count(*), avg(length), sum(stamp + id) FILTER (WHERE embedder = %s) FROM {narrow_rows()}",
+            [embedder],
         )
-        count, length, embedded, stamps = cursor.fetchone()
-    return Census(count, float(length or 1), (embedded, int(stamps or 0)))
+        count, length, stamps = cursor.fetchone()
+    return Census(count, float(length or 1), int(stamps or 0))
 
 
-# The subquery hides the terms from the planner, which would otherwise scan the table when there are many.
-_POSTGRES = "search_passage p WHERE words @@ (SELECT %s::tsquery)"
-_FACTS = ["p.id", "p.record", "p.length"]
-
-
-def exactly(term: str) -> Postings:
+def _holding(terms: Sequence[str], prefix: str = "") -> tuple[str, str]:
+    """SQL for the passages that hold any of these, and its one value."""
     if connection.vendor == "sqlite":
-        source = f"search_fts_terms t CROSS JOIN {narrow_rows()} ON p.id = t.doc WHERE t.term = %s"
-        passages, records, lengths = columns(_FACTS, source, [term])
-        passages, first, counts = np.unique(passages, return_index=True, return_counts=True)
-        return Postings(passages, records[first], lengths[first], counts)
-    count = "cardinality(array_positions(string_to_array(terms, ' '), %s))"
-    return Postings(*columns([*_FACTS, count], _POSTGRES, [term, f"'{term}'"]))
+        wanted = " OR ".join([f'"{term}"' for term in terms] + ([f'"{prefix}"*'] if prefix else []))
+        return f"search_fts(%s) t CROSS JOIN {narrow_rows()} ON p.id = t.rowid", wanted
+    wanted = " | ".join([f"'{term}'" for term in terms] + ([f"'{prefix}':*"] if prefix else []))
+    # The subquery hides the terms from the planner, which would otherwise scan the table when there are many.
+    return "search_passage p WHERE words @@ (SELECT %s::tsquery)", wanted
 
 
 def any_of(terms: Sequence[str], prefix: str = "") -> Postings:
     """Passages with one of `terms`, or a term that starts with `prefix`. Each counts once."""
-    if connection.vendor == "sqlite":
-        source = f"search_fts(%s) t CROSS JOIN {narrow_rows()} ON p.id = t.rowid"
-        wanted = " OR ".join([f'"{term}"' for term in terms] + ([f'"{prefix}"*'] if prefix else []))
-    else:
-        source = _POSTGRES
-        wanted = " | ".join([f"'{term}'" for term in terms] + ([f"'{prefix}':*"] if prefix else []))
-    passages, records, lengths = columns(_FACTS, source, [wanted])
+    source, wanted = _holding(terms, prefix)
+    passages, records, lengths = columns(["p.id", "p.record", "p.length"], source, [wanted])
     return Postings(passages, records, lengths, np.ones_like(passages))
+
+
+def exactly(term: str) -> Postings:
+    if connection.vendor == "sqlite":
+        found = any_of([term])
+        for level in REPEATS if found.passages.size else ():
+            (repeating,) = columns(["rowid"], "search_fts(%s)", [f'"{repeat_term(term, level)}"'])
+            found.counts[np.isin(found.passages, repeating)] = level
+        return found
+    source, wanted = _holding([term])
+    count = "CASE " + " ".join(f"WHEN words @@ %s::tsquery THEN {level}" for level in REPEATS) + " ELSE 1 END"
+    repeats = [f"'{repeat_term(term, level)}'" for level in REPEATS]
+    return Postings(*columns(["p.id", "p.record", "p.length", count], source, [*repeats, wanted]))

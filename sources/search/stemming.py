@@ -21,11 +21,10 @@ def _scratch() -> sqlite3.Connection:
 
 def stems(words: Collection[str]) -> dict[str, str]:
     """The stem of each folded word. One that cannot be English is its own."""
-    english = {word for word in words if len(word) > 2 and word.isascii() and word.isalpha()}
     with _lock:
         if len(_known) > MOST_REMEMBERED:
             _known.clear()
-        if new := [word for word in english if word not in _known]:
+        if new := [word for word in set(words).difference(_known) if word.isascii() and word.isalpha()]:
             scratch = _scratch()
             try:
                 scratch.execute("INSERT INTO words VALUES (?)", [" ".join(new)])

@@ -1,12 +1,16 @@
 """Text to terms, the same way for passages and queries. A term holds only letters, digits and underscores."""
 
 import re
+from bisect import bisect
+from collections import Counter
 from collections.abc import Iterator
 
 from contextsite import text
 from sources.search.stemming import stems
 
 LONGEST_TERM = 64
+# Counts are rounded down to one of these. Each further use of a word says less, so little is lost.
+REPEATS = (2, 3, 5, 8)
 _HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _SYLLABIC = _HAN + "\u3005\u3041-\u309f\u30a1-\u30fa\u30fc-\u30ff\uac00-\ud7af"
 # Thai, Lao, Burmese and Khmer: unspaced too, but a character says less.
@@ -60,10 +64,23 @@ def name_term(word: str) -> str:
     return "_n" + word[:LONGEST_TERM]
 
 
+def repeat_term(term: str, level: int) -> str:
+    return f"_{level}{term}"
+
+
+def with_repeats(counted: list[str]) -> list[str]:
+    """Each term once, and a second term that says how often. Neither database can count them quickly itself."""
+    counts = Counter(counted)
+    repeats = ((term, REPEATS[bisect(REPEATS, count) - 1]) for term, count in counts.items() if count > 1)
+    return [*counts, *(repeat_term(term, level) for term, level in repeats)]
+
+
 def terms(written: str) -> list[str]:
     """A term for each word, in order."""
-    found = [word[:LONGEST_TERM] if not is_unspaced(word) else word for word in split(fold(written))]
+    found = [word[:LONGEST_TERM] if word.isascii() or not is_unspaced(word) else word for word in split(fold(written))]
     stem = stems(found)
+    if written.isascii():
+        return [stem[word] for word in found]
     return [term for word in found for term in (grams(word) if is_unspaced(word) else [stem[word]])]
 
 

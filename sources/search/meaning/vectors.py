@@ -44,8 +44,8 @@ class Copy:
     floors: Floats
 
     @property
-    def signature(self) -> tuple[int, int]:
-        return len(self.passages), int((self.stamps + self.passages).sum())
+    def signature(self) -> int:
+        return int((self.stamps + self.passages).sum())
 
     def cosines(self, vector: Floats) -> Floats:
         # einsum widens the bytes a few at a time, and wakes no BLAS threads.

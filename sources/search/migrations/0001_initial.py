@@ -9,8 +9,7 @@ _DROP = "INSERT INTO search_fts(search_fts, rowid, terms) VALUES ('delete', old.
 FULL_TEXT = {
     "sqlite": [
         """CREATE VIRTUAL TABLE search_fts USING fts5(
-            terms, content=search_passage, content_rowid=id, columnsize=0, tokenize="ascii tokenchars '_'")""",
-        "CREATE VIRTUAL TABLE search_fts_terms USING fts5vocab(search_fts, instance)",
+            terms, content=search_passage, content_rowid=id, columnsize=0, detail=none, tokenize="ascii tokenchars '_'")""",
         f"CREATE TRIGGER search_added AFTER INSERT ON search_passage BEGIN {_ADD} END",
         f"CREATE TRIGGER search_removed AFTER DELETE ON search_passage BEGIN {_DROP} END",
         f"""CREATE TRIGGER search_changed AFTER UPDATE OF terms ON search_passage
@@ -31,7 +30,6 @@ def add_full_text(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
 
 def drop_full_text(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     if editor.connection.vendor == "sqlite":
-        editor.execute("DROP TABLE search_fts_terms")
         editor.execute("DROP TABLE search_fts")
 
 
