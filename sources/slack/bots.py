@@ -13,7 +13,7 @@ from contextsite.agent import gate, toolset
 from contextsite.agent.run import Run
 from contextsite.errors import Forbidden, Invalid, TooFast
 from contextsite.identity.caller import Caller
-from sources.slack import client, mrkdwn, people, posting
+from sources.slack import client, mrkdwn, posting
 from sources.slack.models import Event
 from sources.slack.posting import Place
 
@@ -29,8 +29,8 @@ _COURTESY = re.compile(
 
 def handle(event: Event, caller: Caller, place: Place) -> None:
     us = client.workspace().user_id
-    words = mrkdwn.to_plain(event.payload["whole_text"], lambda user: "" if user == us else f"@{people.name_of(user)}")
-    words = words.lstrip(" ,:")
+    # Ids and not names, which Slack might give on one try and not on the next: a retry must file the same words.
+    words = mrkdwn.to_plain(event.payload["whole_text"], lambda user: "" if user == us else f"@{user}").lstrip(" ,:")
     if not text.one_line(words) or not _is_news(event, words):
         return
     title = text.shorten(words.partition("\n")[0], TITLE_LENGTH) or text.shorten(words, TITLE_LENGTH)
