@@ -108,7 +108,7 @@ def steer(slack, llm, *texts):
 def test_a_slack_turn_shows_one_card_and_hears_each_outcome(slack, send, llm, owner):
     steer(slack, llm, "One", "Two")
     root = slack.plant("Earlier", user=OWNER, channel=slack.dm_id(OWNER))["ts"]
-    send(slack.dm("Catch me up", thread_ts=root))
+    send(slack.dm("What is going on in general?", thread_ts=root))
     assert len(cards_in(slack)) == 1 and len(slack.posted) == 2
     assert Notification.objects.get().delivered_by == "slack"
     send(slack.pressing("Approve"))
@@ -122,7 +122,7 @@ def test_a_slack_turn_shows_one_card_and_hears_each_outcome(slack, send, llm, ow
 def test_the_notification_does_not_overtake_the_reply(slack, llm):
     steer(slack, llm, "One")
     slack.fail_next(500, path="chat.postMessage")
-    slack.deliver(slack.dm("Catch me up"))
+    slack.deliver(slack.dm("What is going on in general?"))
     runner.run(Job.objects.get().pk)
     runner.run(Job.objects.get(kind="notify").pk)
     assert slack.posted == []

@@ -54,7 +54,8 @@ def test_an_outsider_named_in_owner_id_gets_nothing(slack, env):
     assert slack.posted == [] and "OWNER_ID" in Job.objects.get().last_error
 
 
-def test_a_blocked_update_can_be_acknowledged_and_its_sender_hears(slack, send, guest):
+def test_a_blocked_update_can_be_acknowledged_and_its_sender_hears(slack, send):
+    guest = accounts.caller_for(accounts.guest_by_email(DANA_EMAIL), "rest")
     send(slack.dm("The draft is ready", user=DANA))
     use(guest, "submit_update", title="Need <!channel> sign-off", work_status="blocked")
     run_jobs()
