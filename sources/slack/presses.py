@@ -10,7 +10,7 @@ from contextsite.errors import Conflict, ContextError, NotFound, Unavailable
 from contextsite.identity import accounts
 from sources.slack import cards, client, mrkdwn, people, posting
 from sources.slack.client import Json
-from sources.slack.models import Event
+from sources.slack.models import Event, Post
 
 
 def handle(event: Event) -> None:
@@ -42,6 +42,10 @@ def _decide(event: Event) -> None:
         (approvals.approve if event.payload["verb"] == "approve" else approvals.decline)(caller, approval.pk)
     except Conflict as error:
         _whisper(event, error.message)
+    # The press proves that the card arrived, even if Slack's answer to posting it did not.
+    Post.objects.filter(key=cards.approvals_key(approval.run_id), ts="").update(
+        channel=event.channel, ts=event.payload["ts"]
+    )
     cards.refresh_approvals(approval.run_id)
 
 

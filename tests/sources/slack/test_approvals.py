@@ -72,6 +72,15 @@ def test_a_press_is_stored_before_anything_is_asked_of_slack(slack, owner):
     assert Approval.objects.get().status == "declined" and "Declined." in shown(slack.posted[0])
 
 
+def test_a_card_whose_posting_went_unanswered_still_updates(slack, send, owner):
+    slack.drop_next(after=True, path="chat.postMessage")
+    park(owner)
+    send(slack.pressing("Decline"))
+    run_jobs(without_waiting=True)
+    (card,) = slack.posted
+    assert "Declined." in shown(card)
+
+
 def test_a_late_press_runs_nothing(slack, send, owner):
     park(owner)
     Approval.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
