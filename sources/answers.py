@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from contextsite import text
+from contextsite.errors import Unavailable
 from contextsite.inputs import Cleaned, Input, Line
 
 # For a field that is accepted but left out of the schema that models read, to keep prompts short.
@@ -64,7 +65,17 @@ def _gist(found: Document) -> str:
     return "" if text.one_line(gist) == found.name else gist
 
 
+class QuotedFailure(Unavailable):
+    """The source is down, and the message quotes what it said. A run that reads it is marked."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.untrusted = True
+
+
 @dataclass(frozen=True)
 class Status:
     ok: bool
     detail: str = ""
+    # Whether the detail quotes an outside server.
+    untrusted: bool = False

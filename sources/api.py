@@ -7,11 +7,10 @@ from rest_framework.views import APIView
 from contextsite.agent.rest import call_tool
 from contextsite.agent.serializers import FiledSerializer, WaitingSerializer
 from contextsite.agent.tool import Result
-from contextsite.errors import Forbidden
 from contextsite.identity.rest import api_caller
 from sources import registry
 from sources.answers import Answer, Query
-from sources.source_tools import QueryTool, Update, UpdateTool
+from sources.source_tools import QueryTool, Update, update_tool
 from sources.tools import overview
 
 
@@ -22,6 +21,7 @@ class SourceSerializer(serializers.Serializer):
     detail = serializers.CharField(allow_blank=True)
     tools = serializers.ListField(child=serializers.CharField())
     metadata = serializers.DictField()
+    untrusted = serializers.BooleanField(help_text="The detail may quote an outside server.")
 
 
 class SourceList(APIView):
@@ -66,10 +66,7 @@ class UpdateView(APIView):
     )
     def post(self, request: Request, source: str) -> Response:
         """Change one source, with `changes` of the form {"op": NAME, ...fields} or an `instruction` in words."""
-        provider = registry.get(source)
-        if not provider.is_writable:
-            raise Forbidden(f"{provider.name} is read-only.")
-        return call_tool(request, UpdateTool(provider), request.data, _receipt)
+        return call_tool(request, update_tool(registry.get(source)), request.data, _receipt)
 
 
 def _receipt(result: Result) -> Response:

@@ -1,12 +1,9 @@
 """The provider contract. docs/providers.md walks through it."""
 
-import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Mapping, Sequence
 from enum import StrEnum
-from typing import Any, ClassVar, Self, TypeVar
-
-from asgiref.sync import async_to_sync
+from typing import Any, ClassVar, Self
 
 from contextsite.agent.run import Run
 from contextsite.agent.tool import Assessment, Detail, Effect, Replay, Result, details_of
@@ -14,17 +11,9 @@ from contextsite.errors import ContextError, Unavailable
 from contextsite.inputs import Input
 from contextsite.text import inline, shorten
 from sources.answers import Answer, Query, Status
+from sources.background import settle
 
-T = TypeVar("T")
-
-
-def settle(value: T | Awaitable[T]) -> T:
-    """Lets a provider write any of its methods with `async def`."""
-
-    async def wait() -> Any:
-        return await value  # type: ignore[misc]
-
-    return async_to_sync(wait)() if inspect.isawaitable(value) else value
+__all__ = ["Mode", "Operation", "Provider", "settle"]
 
 
 class Mode(StrEnum):
@@ -77,6 +66,8 @@ class Provider(ABC):
     # More than READ if a query can carry text outside, as fetching an address does. See `assess_query`.
     query_effect: Effect = Effect.READ
     replay: Replay = Replay.NEVER
+    # Whether any question may be put to it when there is no model to choose: it is cheap, and private.
+    asked_by_rule: bool = False
 
     # The sub-agent's model, if not the usual one, and whether its steps show in the chat.
     model: str = ""
@@ -139,6 +130,10 @@ class Provider(ABC):
 
     def close(self) -> Awaitable[None] | None:  # noqa: B027
         """Called when the source is removed or changed, and when the process ends."""
+
+    def page_url(self) -> str:
+        """Where the owner can browse it, for the Sources page."""
+        return ""
 
     @property
     def is_writable(self) -> bool:

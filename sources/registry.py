@@ -11,6 +11,7 @@ from contextsite.registry import Registry
 from sources.provider import Provider, settle
 
 logger = logging.getLogger(__name__)
+CLOSE_SECONDS = 10
 
 built_in: Registry[Provider] = Registry()
 # Each gives more providers: those that the owner added, or third parties'. It must return the same objects each time.
@@ -24,16 +25,19 @@ def known() -> list[Provider]:
     """Those that are not set up, too. The first to claim an id keeps it."""
     found = {provider.id: provider for provider in built_in}
     for supplier in suppliers:
-        for provider in supplier():
-            found.setdefault(provider.id, provider)
+        try:
+            for provider in supplier():
+                found.setdefault(provider.id, provider)
+        except Exception:
+            logger.exception("Some sources could not be listed.")
     return list(found.values())
 
 
 def enabled() -> list[Provider]:
-    return [provider for provider in known() if _is_enabled(provider)]
+    return [provider for provider in known() if is_enabled(provider)]
 
 
-def _is_enabled(provider: Provider) -> bool:
+def is_enabled(provider: Provider) -> bool:
     try:
         return provider.is_enabled()
     except Exception:
@@ -42,7 +46,7 @@ def _is_enabled(provider: Provider) -> bool:
 
 
 def find(source_id: str) -> Provider | None:
-    return next((provider for provider in known() if provider.id == source_id and _is_enabled(provider)), None)
+    return next((provider for provider in known() if provider.id == source_id and is_enabled(provider)), None)
 
 
 def get(source_id: str) -> Provider:
@@ -63,7 +67,7 @@ def close(provider: Provider) -> None:
     if provider in _set_up:
         _set_up.discard(provider)
         try:
-            settle(provider.close())
+            settle(provider.close(), CLOSE_SECONDS)
         except Exception:
             logger.exception("The source %s did not close cleanly.", provider.id)
 

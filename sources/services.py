@@ -8,11 +8,11 @@ from functools import partial
 
 from contextsite import database, text
 from contextsite.agent.run import Run, Stopped
-from contextsite.agent.tool import Result
+from contextsite.agent.tool import Effect, Result
 from contextsite.errors import BadSetting, ContextError, Forbidden, TooFast, Unavailable
 from contextsite.identity.caller import Caller
 from sources import registry
-from sources.answers import Answer, Query, Status
+from sources.answers import Answer, Document, Query, Status
 from sources.provider import Operation, Provider, settle
 
 logger = logging.getLogger(__name__)
@@ -21,18 +21,35 @@ STATUS_SECONDS = 8
 
 def query(run: Run, provider: Provider, asked: Query) -> Answer:
     """Retrieval by code, for a query whose effect is a read. Anything else must go through the query tool."""
-    return answer(run, provider, lambda: provider.query(run, asked))
+    require_readable(run.caller, provider)
+    if provider.query_effect > Effect.READ and settle(provider.assess_query(run, asked)).effect > Effect.READ:
+        raise Forbidden(f"That query would send something outside, so it must go through {provider.name}'s tool.")
+    return query_past_the_gate(run, provider, asked)
 
 
-def answer(run: Run, provider: Provider, work: Callable[[], Answer | Awaitable[Answer]]) -> Answer:
-    """Do a provider's reading under its deadline, and mark the run. A source that is down gives an error Answer."""
-    run.caller.require_reader()
+def query_past_the_gate(run: Run, provider: Provider, asked: Query) -> Answer:
+    """Only the query tool calls this, once the gate has let it through."""
+    return answer(run, provider, lambda: provider.query(run, asked), asked)
+
+
+def require_readable(caller: Caller, provider: Provider) -> None:
+    caller.require_reader()
     if not provider.read:
         raise Forbidden(f"Reading {provider.name} is turned off.")
 
+
+def answer(
+    run: Run, provider: Provider, work: Callable[[], Answer | Awaitable[Answer]], asked: Query | None = None
+) -> Answer:
+    """Do a provider's reading under its deadline, and mark the run. A source that is down gives an error Answer."""
+    require_readable(run.caller, provider)
+
     def attempt() -> Answer:
         registry.ensure_set_up(provider)
-        return settle(work())
+        found = settle(work(), provider.query_timeout)
+        if not isinstance(found, Answer):
+            raise TypeError(f"A query must return an Answer, not {type(found).__name__}.")
+        return _narrowed(found, asked) if asked else found
 
     try:
         found = _within(run, provider, attempt)
@@ -56,6 +73,18 @@ def answer(run: Run, provider: Provider, work: Callable[[], Answer | Awaitable[A
     if marked_text(provider, found):
         run.mark(marked_text(provider, found))
     return found
+
+
+def _narrowed(found: Answer, asked: Query) -> Answer:
+    """`min_score` and `limit` hold even if the provider ignored them. A result with no score stays."""
+    kept = [item for item in found.results if not _scores_under(item, asked.min_score)]
+    omitted = found.omitted + max(len(kept) - asked.limit, 0)
+    return found.model_copy(update={"results": kept[: asked.limit], "omitted": omitted})
+
+
+def _scores_under(item: Document, least: float | None) -> bool:
+    score = (item.metadata or {}).get("score")
+    return least is not None and isinstance(score, int | float) and score < least
 
 
 def marked_text(provider: Provider, found: Answer) -> str:
@@ -101,9 +130,11 @@ def statuses(caller: Caller, providers: Sequence[Provider]) -> list[Status]:
 def _status(provider: Provider) -> Status:
     try:
         registry.ensure_set_up(provider)
-        return settle(provider.status())
+        return settle(provider.status(), STATUS_SECONDS)
+    except TimeoutError:
+        raise
     except ContextError as error:
-        return Status(False, error.message)
+        return Status(False, error.message, error.untrusted)
     except Exception as error:
         logger.exception("The source %s failed its check.", provider.id)
         return Status(False, f"It failed unexpectedly ({type(error).__name__}).")

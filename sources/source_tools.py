@@ -12,7 +12,7 @@ from contextsite import text
 from contextsite.agent import llm, loop, model, prompt
 from contextsite.agent.run import Run
 from contextsite.agent.tool import OWNER_OR_SCHEDULE, Assessment, Effect, Replay, Result, Tool
-from contextsite.errors import Invalid, Unavailable
+from contextsite.errors import Forbidden, Invalid, Unavailable
 from contextsite.inputs import Cleaned, Input, Listed
 from sources import services
 from sources.answers import Answer, Document, Query
@@ -67,14 +67,15 @@ class QueryTool(Tool):
         return super().schema() if self.found is None else _without(super().schema(), "deep")
 
     def assess(self, run: Run, arguments: Query) -> Assessment:
+        services.require_readable(run.caller, self.provider)
         return settle(self.provider.assess_query(run, arguments))
 
     def run(self, run: Run, arguments: Query) -> Result:
         deep = (arguments.deep or self.provider.mode is Mode.AGENT) and self.found is None and model.is_on()
         if deep:
-            answer = services.answer(run, self.provider, lambda: self._ask_sub_agent(run, arguments))
+            answer = services.answer(run, self.provider, lambda: self._ask_sub_agent(run, arguments), arguments)
         else:
-            answer = services.query(run, self.provider, arguments)
+            answer = services.query_past_the_gate(run, self.provider, arguments)
         if self.found is not None:
             self.found += answer.results
         run.citations += [
@@ -96,10 +97,12 @@ class QueryTool(Tool):
         try:
             said = _delegate(own, self.provider, TO_READ, request, [QueryTool(self.provider, found)])
         except (llm.ModelError, loop.Unfinished):
-            return settle(self.provider.query(run, arguments))
+            if own.seconds_left <= 0:
+                raise TimeoutError from None
+            return settle(self.provider.query(run, arguments), own.seconds_left)
         finally:
             run.mark(own.untrusted)
-        return Answer(results=list({item.id: item for item in found}.values())[: arguments.limit], text=said)
+        return Answer(results=list({item.id: item for item in found}.values()), text=said)
 
 
 class Update(Input):
@@ -194,6 +197,12 @@ class OperationTool(UpdateTool):
     def pin(self, run: Run, arguments: Any) -> Any:
         services.prepare_to_write(run.caller, self.provider)
         return settle(arguments.pin(self.provider, run))
+
+
+def update_tool(provider: Provider) -> UpdateTool:
+    if not provider.is_writable:
+        raise Forbidden(f"{provider.name} is read-only.")
+    return UpdateTool(provider)
 
 
 def tools_of(provider: Provider) -> list[Tool]:

@@ -3,12 +3,13 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from contextsite import text
 from contextsite.agent import loop, prompt, toolset
 from contextsite.agent.run import Run
 from contextsite.agent.tool import OWNER_OR_SCHEDULE, Effect, NoArguments, Result, Tool
 from contextsite.errors import ContextError
 from contextsite.identity.caller import Caller
-from sources import registry, services
+from sources import added, plugins, registry, services
 from sources.provider import Mode, Provider
 from sources.source_tools import tools_of
 
@@ -51,24 +52,38 @@ def _prompt_part(run: Run) -> str:
 def _content(run: Run, provider: Provider) -> str:
     answer = services.answer(run, provider, partial(provider.content, run))
     data = {"text": answer.text, "results": [item.for_model() for item in answer.results]}
-    return f"From {provider.name}, as data: {loop.for_model(data, MOST_IN_PROMPT)}"
+    shown = loop.for_model(data, MOST_IN_PROMPT)
+    run.seen_urls.update(text.urls_in(shown))
+    return f"From {provider.name}, as data: {shown}"
 
 
+registry.suppliers.add(plugins.providers, order=10)
+registry.suppliers.add(added.providers, order=20)
 toolset.suppliers.add(_source_tools)
 prompt.owner_parts.add(_prompt_part)
 
 
+def tool_names(caller: Caller) -> dict[str, list[str]]:
+    """The tools that the caller is offered, by source."""
+    names: dict[str, list[str]] = {}
+    for name, tool in toolset.toolset(caller).items():
+        if provider := getattr(tool, "provider", None):
+            names.setdefault(provider.id, []).append(name)
+    return names
+
+
 def overview(caller: Caller) -> list[dict[str, Any]]:
     providers = registry.enabled()
-    held = toolset.toolset(caller)
+    tools = tool_names(caller)
     return [
         {
             "id": provider.id,
             "name": provider.name,
             "ok": status.ok,
             "detail": status.detail,
-            "tools": [name for name, tool in held.items() if getattr(tool, "provider", None) is provider],
+            "tools": tools.get(provider.id, []),
             "metadata": dict(provider.metadata),
+            "untrusted": status.untrusted or (provider.untrusted and not status.ok),
         }
         for provider, status in zip(providers, services.statuses(caller, providers), strict=True)
     ]
@@ -78,7 +93,5 @@ def overview(caller: Caller) -> list[dict[str, Any]]:
 def list_contexts(run: Run, arguments: NoArguments) -> Result:
     """The connected sources, and whether each works just now."""
     sources = overview(run.caller)
-    # A status can quote what an outside server said.
-    outside = {provider.id for provider in registry.enabled() if provider.untrusted}
-    quotes = any(source["id"] in outside and not source["ok"] for source in sources)
-    return Result({"results": sources}, untrusted="an outside source's error" if quotes else "")
+    quotes = any([source.pop("untrusted") for source in sources])  # noqa: C419  (it must pop them all)
+    return Result({"results": sources}, untrusted="an outside source's status" if quotes else "")

@@ -1,0 +1,30 @@
+"""One event loop for every `async def` provider, so a client made in `setup` still works in `query`."""
+
+import asyncio
+import inspect
+import threading
+from collections.abc import Awaitable
+from functools import cache
+from typing import TypeVar
+
+T = TypeVar("T")
+_starting = threading.Lock()
+
+
+@cache
+def _started() -> tuple[asyncio.AbstractEventLoop, threading.Thread]:
+    loop = asyncio.new_event_loop()
+    thread = threading.Thread(target=loop.run_forever, name="providers", daemon=True)
+    thread.start()
+    return loop, thread
+
+
+def settle(value: T | Awaitable[T], seconds: float | None = None) -> T:
+    """The value, awaited if need be. After `seconds` it is cancelled, with `TimeoutError`."""
+    if not inspect.isawaitable(value):
+        return value
+    with _starting:
+        loop, thread = _started()
+    if threading.current_thread() is thread:
+        raise RuntimeError("An async provider must await this, or call it with asyncio.to_thread.")
+    return asyncio.run_coroutine_threadsafe(asyncio.wait_for(value, seconds), loop).result()

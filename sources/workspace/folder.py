@@ -1,0 +1,153 @@
+"""Which files of a folder may be read. Listing, search and reading all ask here."""
+
+import codecs
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.conf import settings
+
+from contextsite.errors import Invalid, NotFound, Unavailable
+
+MOST_BYTES = 2_000_000
+_SNIFFED = 4096
+_CLUTTER = frozenset({"node_modules", "__pycache__", "site-packages"})
+# A virtualenv, a conda environment, and the data folder of any Context.
+_LEFT_OUT_IF_IT_HOLDS = ("pyvenv.cfg", "conda-meta", "migrate.lock")
+_SECRET_NAME = re.compile(
+    r"""(secrets?|credentials?|passwords?|passwd|secret[-_ ]?key|kubeconfig|id_(rsa|dsa|ecdsa|ed25519)\w*)(\..*)?
+    | .*\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|ovpn|tfstate|tfvars)(\.(bak|backup|old|local|txt|json))?~?
+    | ([^.]*[-_ .])? (secrets?|credentials?|passwords?|tokens?|api[-_ ]?keys?|service[-_]?account)
+      (([-_ .].*)?\.(json|ya?ml|toml|ini|cfg|conf|txt|csv|xml|properties))?
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+NOT_THERE = "There is no such file, or it is one that is left out."
+
+
+@dataclass(frozen=True)
+class Folder:
+    root: Path
+    # If given, only these names directly under the root.
+    only: frozenset[str] = frozenset()
+
+    def require_present(self) -> None:
+        if not os.path.isdir(self.root) or not os.access(self.root, os.R_OK):
+            raise Unavailable("Its folder is missing or cannot be read.")
+        if self.root.is_relative_to(settings.CONTEXT_HOME):
+            raise Unavailable("Its folder is inside Context's data folder.", retry=False)
+
+    def locate(self, path: str) -> Path:
+        """The real place of a relative path. Both the path and where its links lead must be allowed."""
+        self.require_present()
+        try:
+            asked = Path(os.path.normpath(self.root / path.replace("\\", "/")))
+            if self._reaches(asked) and self._reaches(real := asked.resolve(strict=True)):
+                return real
+        except (OSError, ValueError, RuntimeError):
+            pass
+        raise NotFound(NOT_THERE, field="path")
+
+    def relative(self, place: Path) -> str:
+        return "/".join(place.relative_to(self.root).parts)
+
+    def children(self, place: Path) -> list[Path]:
+        """Links are not listed: one that stays inside leads to something that is listed anyway."""
+        try:
+            found = sorted(place.iterdir())
+        except OSError:
+            return []
+        return [child for child in found if not os.path.islink(child) and self._allows(child)]
+
+    def files(self) -> Iterator[Path]:
+        """Nearest first, so that a limit cuts the deepest."""
+        folders = [self.root]
+        for folder in folders:
+            for child in self.children(folder):
+                if os.path.isdir(child):
+                    folders.append(child)
+                else:
+                    yield child
+
+    def _reaches(self, place: Path) -> bool:
+        steps = [step for step in (place, *place.parents) if step.is_relative_to(self.root) and step != self.root]
+        return place.is_relative_to(self.root) and all(map(self._allows, steps))
+
+    def _allows(self, place: Path) -> bool:
+        name = place.name
+        if name.startswith(".") or name in _CLUTTER or re.search("[\x00-\x1f\ud800-\udfff]", name):
+            return False
+        if _SECRET_NAME.fullmatch(name) or (self.only and place.parent == self.root and name not in self.only):
+            return False
+        if not os.path.isdir(place):
+            return os.path.isfile(place)
+        is_data = os.path.samefile(place, settings.CONTEXT_HOME)
+        return not is_data and not any(os.path.exists(place / sign) for sign in _LEFT_OUT_IF_IT_HOLDS)
+
+
+def read_text(place: Path) -> str:
+    try:
+        with place.open("rb") as file:
+            data = file.read(_SNIFFED)
+            if not _looks_binary(data):
+                data += file.read(MOST_BYTES)
+    except OSError:
+        raise NotFound(NOT_THERE, field="path") from None
+    if _looks_binary(data[:_SNIFFED]):
+        raise Invalid("That is not a text file.", field="path")
+    if len(data) > MOST_BYTES:
+        raise Invalid(f"That file is over the limit of {MOST_BYTES // 10**6} MB.", field="path")
+    content = _decode(data)
+    if _PRIVATE_KEY.search(content):
+        raise NotFound(NOT_THERE, field="path")
+    return re.sub(r"\r\n?", "\n", _CONTROL.sub("", content)).lstrip("\ufeff")
+
+
+def is_readable(place: Path) -> bool:
+    try:
+        read_text(place)
+    except (Invalid, NotFound):
+        return False
+    return True
+
+
+def _wide_encoding(data: bytes) -> str:
+    """UTF-16 and UTF-32 by their mark, or UTF-16 without one by its alternate zeros."""
+    if marked := next((name for mark, name in _MARKS if data.startswith(mark)), ""):
+        return marked
+    head = data[:_SNIFFED]
+    even, odd = head[::2].count(0), head[1::2].count(0)
+    if max(even, odd) > len(head) * 0.3 and min(even, odd) <= len(head) * 0.02:
+        return "utf-16-le" if odd > even else "utf-16-be"
+    return ""
+
+
+def _looks_binary(head: bytes) -> bool:
+    shown = head.decode(_wide_encoding(head) or "latin-1", "replace")
+    return head.startswith(b"%PDF-") or "\0" in shown or len(_CONTROL.findall(shown)) > len(shown) * 0.02
+
+
+def _decode(data: bytes) -> str:
+    if wide := _wide_encoding(data):
+        return data.decode(wide, "replace")
+    lenient = data.decode("utf-8", "replace")
+    broken = lenient.count("\ufffd")
+    if broken * 2 <= len(re.findall(r"[^\x00-\x7f]", lenient)):
+        return lenient
+    # Western text has an accent here and there, which detectors often misread. Other scripts come in runs.
+    if sum(map(len, re.findall(rb"[\x80-\xff]{3,}", data))) * 3 > broken:
+        from charset_normalizer import from_bytes
+
+        if guess := from_bytes(data).best():
+            return str(guess)
+    return data.decode("cp1252", "replace")
