@@ -40,7 +40,10 @@ _KEEP = re.compile(
 )
 _WEEKS = {"week": 1, "month": 52 / 12, "quarter": 13, "year": 52}
 _COUNTS = {"": 1, "other": 2} | {
-    word: n for n, word in enumerate(["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"], 1)
+    word: n
+    for n, word in enumerate(
+        ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"], 1
+    )
 }
 
 
@@ -223,8 +226,10 @@ def _titled(plan: Plan, task: str) -> str:
     task = task.strip(" ,.!:")
     if plan.people:
         task = re.sub(r"(?i)^(follow[ -]?up)\b(?! with)", r"\1 with them", task)
-        pronoun = r"(?i)^(follow[ -]?up with|\w+(?: back to| out to)?) "
+        pronoun = (
+            r"(?i)^(follow[ -]?up with|\w+(?: back to| out to)?) "
             r"(?:him|them|her(?= (?:an?|the|about|back|on|re)\b|$))\b"
+        )
         task = re.sub(pronoun, lambda found: f"{found[1]} {plan.names}", task)
     return task[:1].upper() + task[1:] or "Reminder"
 
