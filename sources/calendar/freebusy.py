@@ -15,9 +15,7 @@ _LONGEST = timedelta(days=60)
 
 
 def is_connected() -> bool:
-    """A grant for mail alone does not count. A dead one does, until it is removed."""
-    wanted = (Ability.EVENTS, Ability.FREE_BUSY)
-    return connection.is_connected() and len(connection.grant().lacks(*wanted)) < len(wanted)
+    return connection.allows(Ability.EVENTS, Ability.FREE_BUSY)
 
 
 def busy(calendars: Sequence[str], start: datetime, end: datetime) -> list[Period]:

@@ -59,6 +59,11 @@ def grant() -> Grant:
     return Grant.objects.filter(pk=digest).first() or Grant(pk=digest)
 
 
+def allows(*abilities: Ability) -> bool:
+    """Whether any of these was granted, as far as we know. A dead token counts until it is removed."""
+    return is_connected() and len(grant().lacks(*abilities)) < len(abilities)
+
+
 def own_addresses() -> set[str]:
     return {*options.owner_emails(), grant().email} - {""}
 

@@ -1,6 +1,7 @@
 """Names and addresses, as mail headers and invitations hold them."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from email.errors import HeaderParseError
 from email.header import decode_header, make_header
@@ -61,6 +62,15 @@ def typed(entries: list[str]) -> list[Person]:
     if len(found) > MOST_PEOPLE:
         raise ValueError(f"It may name at most {MOST_PEOPLE} people.")
     return list(found.values())
+
+
+def usable(listed: list[Person]) -> list[Person]:
+    """Those from a header who can be written to."""
+    found = []
+    for person in listed[:MOST_PEOPLE]:
+        with suppress(ValueError):
+            found.append(Person(text.shorten(person.name, 100), _checked(person.email)))
+    return found
 
 
 def _checked(address: str) -> str:

@@ -1,0 +1,28 @@
+from contextsite.agent.run import Run
+from sources.calendar import events
+from sources.crm import timeline
+from sources.google import connection
+from sources.google.periods import DAY
+from sources.google.scopes import Ability
+
+DAYS_BACK, DAYS_AHEAD = 90, 30
+
+
+def _events(run: Run, subject: timeline.Subject, limit: int) -> list[timeline.Entry]:
+    addresses = set(subject.emails)
+    if not addresses:
+        return []
+    # Google's search cannot ask for any of several addresses, so those are picked out here.
+    words = subject.emails[0] if len(addresses) == 1 else ""
+    shared = [
+        event
+        for event in events.matching(run.now - DAY * DAYS_BACK, run.now + DAY * DAYS_AHEAD, words)
+        if any(each.email in addresses and not each.is_self for each in event.attendees)
+    ]
+    return [
+        timeline.Entry("Event", event.title, event.start, event.link, event.location, icon="calendar")
+        for event in shared[::-1][:limit]
+    ]
+
+
+timeline.feeds.add(timeline.Feed("Calendar", _events, slow=True, is_enabled=lambda: connection.allows(Ability.EVENTS)))

@@ -1,0 +1,157 @@
+"""Drafts. The owner reads and sends them in Gmail."""
+
+from dataclasses import dataclass
+from email import message_from_bytes
+from email.message import Message as Mime
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from contextsite import text
+from contextsite.agent.run import Run
+from contextsite.agent.tool import Assessment, Detail, Effect
+from contextsite.errors import Conflict, Invalid, NotFound
+from contextsite.inputs import Body, Line
+from sources.answers import HIDDEN
+from sources.gmail import compose, mailbox, recipients
+from sources.gmail.messages import Message, from_base64
+from sources.google import client, people
+from sources.google.people import People, Person
+from sources.google.provider import GoogleId
+from sources.provider import Operation
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """What the draft will be, and what it stands on."""
+
+    to: list[Person]
+    cc: list[Person]
+    subject: str
+    old: Message | None
+    parent: Message | None
+    thread: list[Message]
+
+    @property
+    def bcc(self) -> list[Person]:
+        return self.old.people("Bcc") if self.old else []
+
+
+def _draft(draft_id: str, form: str) -> Message:
+    try:
+        return Message(client.call("gmail.users.drafts.get", userId="me", id=draft_id, format=form)["message"])
+    except NotFound:
+        raise NotFound("No such draft. Use the draft_id that a search for in:drafts gives.", field="id") from None
+
+
+def _thread(run: Run, any_id: str) -> list[Message]:
+    """Read once in a run, since pinning, assessing and saving all need it. A draft is no part of it."""
+    known = run.dependencies.setdefault("gmail.threads", {})
+    if any_id not in known:
+        try:
+            known[any_id] = mailbox.without_drafts(mailbox.thread(any_id, "metadata"))
+        except NotFound:
+            known[any_id] = []
+    return known[any_id]
+
+
+def _listed(listed: list[Person]) -> str:
+    return ", ".join(map(str, listed))
+
+
+class SaveDraft(Operation):
+    op: Literal["save_draft"] = "save_draft"
+    effect = Effect.SEND
+    to: People = Field([], description="Emails; a reply can leave it out")
+    cc: People = []
+    subject: Line = ""
+    body: Body = ""
+    reply_to: GoogleId = Field("", description="A message or thread id")
+    id: GoogleId = Field("", description="A draft_id, to change only the fields given")
+    # The draft's message id, which every edit changes.
+    version: GoogleId = Field("", json_schema_extra=HIDDEN)
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if not self.id and not ((self.to or self.reply_to) and (self.body or self.subject)):
+            raise ValueError("A new draft needs a body, and either to or reply_to.")
+        return self
+
+    def _plan(self, run: Run) -> _Plan:
+        old = _draft(self.id, "full") if self.id else None
+        thread_id = self.reply_to or (old.thread_id if old else "")
+        thread = _thread(run, thread_id) if thread_id else []
+        parent = self._parent(thread)
+        to = people.typed(self.to) or (old.people("To") if old else [])
+        cc = old.people("Cc") if old and "cc" not in self.model_fields_set else people.typed(self.cc)
+        # Under any other subject, Gmail would start a new thread.
+        subject = compose.reply_subject(parent) if parent else self.subject or (old.subject if old else "")
+        if parent and not (to := to or recipients.for_reply(parent)):
+            raise Invalid("That message has no address to reply to, so give one.", field="to")
+        return _Plan(to, cc, subject, old, parent, thread)
+
+    def _parent(self, thread: list[Message]) -> Message | None:
+        if not self.reply_to:
+            return None
+        if not thread:
+            raise NotFound("Gmail has no such message to reply to.", field="reply_to")
+        # A thread shares its id with its first message, and then the thread is what is meant.
+        return next((each for each in thread if each.id == self.reply_to != each.thread_id), thread[-1])
+
+    def pin(self, provider: Any, run: Run) -> Self:
+        plan = self._plan(run)
+        exact: dict[str, Any] = {"version": plan.old.id} if plan.old else {}
+        if not (plan.old and plan.old.people("To")):
+            exact["to"] = [str(person) for person in plan.to]
+        return self.model_copy(update=exact)
+
+    def assess(self, provider: Any, run: Run) -> Assessment:
+        plan = self._plan(run)
+        old = plan.old
+        strangers = recipients.strangers(run, [*plan.to, *plan.cc, *plan.bcc], plan.thread)
+        rows = {
+            "To": (_listed(plan.to), old and _listed(old.people("To"))),
+            "Cc": (_listed(plan.cc), old and _listed(old.people("Cc"))),
+            "Bcc": (_listed(plan.bcc), None),
+            "Subject": (plan.subject, old and old.subject),
+            "Body": (self.body or (old.body if old else ""), old and old.body),
+            "Not in the thread, nor named by you": (", ".join(person.email for person in strangers), None),
+        }
+        details = [Detail(label, new, was if was != new else None) for label, (new, was) in rows.items() if new or was]
+        effect = Effect.SEND if strangers else Effect.ALTER if old else Effect.FILE
+        addresses = text.shorten(", ".join(person.email for person in plan.to), 120)
+        return Assessment(effect, f"{'Change the' if old else 'Save a'} Gmail draft to {addresses}", tuple(details))
+
+    def _mime(self, plan: _Plan) -> Mime:
+        mime = Mime()
+        if plan.old:
+            stored = _draft(self.id, "raw")
+            if stored.id != self.version:
+                raise Conflict("The draft has been edited since, so nothing was changed.")
+            mime = message_from_bytes(from_base64(stored.resource["raw"]))
+        if self.body or not plan.old:
+            mime = compose.with_body(mime, self.body)
+        if self.to:
+            compose.set_people(mime, "To", plan.to)
+        if "cc" in self.model_fields_set:
+            compose.set_people(mime, "Cc", plan.cc)
+        compose.set_subject(mime, plan.subject)
+        if plan.parent:
+            compose.set_parent(mime, plan.parent)
+        return mime
+
+    def apply(self, provider: Any, run: Run) -> dict[str, Any]:
+        plan = self._plan(run)
+        within = plan.parent or plan.old
+        message = {"raw": compose.raw(self._mime(plan)), **({"threadId": within.thread_id} if within else {})}
+        if self.id:
+            saved = client.call("gmail.users.drafts.update", userId="me", id=self.id, body={"message": message})
+        else:
+            saved = client.call("gmail.users.drafts.create", userId="me", body={"message": message})
+        addresses = ", ".join(person.email for person in plan.to)
+        return {
+            "text": f"Saved a draft to {addresses}: “{plan.subject}”. Nothing was sent; it is in Gmail's drafts.",
+            "draft_id": saved["id"],
+            "uri": mailbox.address() + "#drafts",
+            "untrusted": within is not None,
+        }
