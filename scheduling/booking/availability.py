@@ -1,0 +1,132 @@
+"""When the owner is free, as anyone verified may know it. No title and no error detail leaves here."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo
+
+from django.core.cache import cache
+from django.urls import reverse
+from django.utils import timezone
+from pydantic import AfterValidator, Field
+
+from contextsite import dates, limits, parsers, text
+from contextsite.dates import clock
+from contextsite.errors import ContextError, Invalid, NotFound
+from contextsite.identity.caller import Caller
+from contextsite.inputs import Input, Line
+from contextsite.jobs import notify
+from contextsite.options import GUEST_RATE
+from scheduling.booking import options, windows
+from sources.calendar import freebusy
+from sources.google import connection, periods
+from sources.google.periods import Period
+
+UNKNOWN = "Availability is unknown just now. Try again later."
+_TROUBLE = "booking:trouble"
+
+
+def _known_zone(name: str) -> str:
+    try:
+        return name and parsers.zone(name).key
+    except ValueError as error:
+        raise ValueError(f"It {error}") from None
+
+
+class InZone(Input):
+    minutes: int = Field(30, ge=5, le=480)
+    timezone: Annotated[Line, AfterValidator(_known_zone)] = Field("", description="The asker's IANA zone")
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone) if self.timezone else clock.zone()
+
+    @property
+    def length(self) -> timedelta:
+        return timedelta(minutes=self.minutes)
+
+
+class Asked(InZone):
+    start: Line = Field("", description="A day, or a range such as next week")
+    end: Line = Field("", description="Exclusive")
+
+
+@dataclass(frozen=True)
+class Availability:
+    known: bool
+    windows: list[Period]
+    zone: ZoneInfo
+
+    def to_json(self) -> dict[str, Any]:
+        listed = [
+            {"start": each.start.astimezone(self.zone).isoformat(), "end": each.end.astimezone(self.zone).isoformat()}
+            for each in self.windows
+        ]
+        return {"known": self.known, "windows": listed, "timezone": self.zone.key}
+
+
+def describe(period: Period, zone: ZoneInfo) -> str:
+    return f"{dates.describe(period.start, now=timezone.now(), zone=zone)}–{period.end.astimezone(zone):%H:%M}"
+
+
+def is_offered(caller: Caller) -> bool:
+    return (caller.acts_for_owner or (caller.is_guest and options.ENABLED.get())) and freebusy.is_connected()
+
+
+def require_offered(caller: Caller) -> None:
+    if not is_offered(caller):
+        raise NotFound("Scheduling is not offered here.")
+
+
+def look_up(caller: Caller, asked: Asked) -> Availability:
+    require_offered(caller)
+    now = timezone.now()
+    period = _period(asked, now)
+    if caller.is_guest:
+        limits.consume(f"availability:{caller.rate_key}", GUEST_RATE.get())
+    return within(period, asked, now)
+
+
+def within(period: Period, asked: InZone, now: datetime) -> Availability:
+    try:
+        found = windows.free(period, asked.length, now)
+    except ContextError as error:
+        _tell_owner(error)
+        return Availability(False, [], asked.zone)
+    if found and trouble():
+        cache.delete(_TROUBLE)
+    return Availability(True, found, asked.zone)
+
+
+def _period(asked: Asked, now: datetime) -> Period:
+    def edge(words: str, field: str) -> tuple[datetime, Period]:
+        days, moment = periods.read(words, field=field, now=now, zone=asked.zone), periods.exact(words, asked.zone)
+        return moment if isinstance(moment, datetime) else days.start, days
+
+    start, end = now, windows.offered(now).end
+    if asked.start:
+        start, days = edge(asked.start, "start")
+        end = end if periods.exact(asked.start, asked.zone) else days.end  # "Friday" is that day, not from it on.
+    if asked.end:
+        end, _ = edge(asked.end, "end")
+        if asked.start and end <= start:
+            raise Invalid("It must come after the start, and is not itself included.", field="end")
+    return Period(start, end)
+
+
+def trouble() -> str:
+    """For the owner alone: why availability was last unknown."""
+    return cache.get(_TROUBLE, "")
+
+
+def _tell_owner(error: ContextError) -> None:
+    if isinstance(error, connection.Broken) and connection.grant().problem:
+        return  # The connection has told them.
+    cache.set(_TROUBLE, error.message, 24 * 3600)
+    notify.notify(
+        key=f"availability:{clock.local().date()}",
+        kind="availability",
+        title="Guests cannot see when you are free",
+        body=f"{text.inline(error.message)} Until that changes, they hear that your availability is unknown.",
+        path=reverse("settings", args=["booking"]),
+    )

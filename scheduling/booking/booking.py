@@ -1,0 +1,76 @@
+"""What runs when the owner approves a guest's request."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+from pydantic import AwareDatetime
+
+from contextsite import database, text
+from contextsite.agent.run import Run
+from contextsite.agent.tool import Assessment, Detail, Effect, Replay, Result
+from contextsite.agent.toolset import tool
+from contextsite.errors import Conflict
+from contextsite.inputs import Input, Line
+from scheduling.booking import options, windows
+from scheduling.booking.models import MeetingRequest
+from sources.calendar import events, freebusy, writes
+from sources.google.periods import Period
+
+# Long enough for a new event to show in free/busy.
+CLAIM_LIFE = timedelta(minutes=10)
+_TAKEN = "That time is no longer free, so nothing was booked."
+
+
+class Booking(Input):
+    request: UUID
+    guest: Line
+    email: Line
+    topic: Line
+    start: AwareDatetime
+    end: AwareDatetime
+
+    @property
+    def title(self) -> str:
+        return f"Meeting with {self.guest}: {self.topic}"
+
+
+def _assess(run: Run, booking: Booking) -> Assessment:
+    when = events.describe(booking.start, booking.end)
+    invitation = f"Google emails it to {booking.email}." if booking.email else "None: the guest has no known address."
+    details = (Detail("Title", booking.title), Detail("When", when), Detail("Invitation", invitation))
+    return Assessment(Effect.ACT, f"Meet {text.shorten(booking.guest, 100)}: {when}", details)
+
+
+@tool(Effect.ACT, assess=_assess, replay=Replay.IDEMPOTENT, when=freebusy.is_connected, offered=False)
+def book_meeting(run: Run, booking: Booking) -> Result:
+    """Put a guest's meeting on the calendar, if its time is still free."""
+    body = {
+        "summary": booking.title,
+        "start": writes.edge(booking.start),
+        "end": writes.edge(booking.end),
+        "attendees": [{"email": booking.email}] if booking.email else [],
+    }
+    made = writes.create(writes.key_for(run.id, "book_meeting"), body, before=lambda: _claim(booking))
+    said = text.link("Booked", made.get("htmlLink", ""))
+    return Result({"id": made["id"]}, f"{said} for {text.inline(events.describe(booking.start, booking.end))}.")
+
+
+def _claim(booking: Booking) -> None:
+    now, slot = timezone.now(), Period(booking.start, booking.end)
+    if booking.start <= now:
+        raise Conflict("That time has passed, so nothing was booked.")
+    if list(windows.without([slot], windows.busy(slot))) != [slot]:
+        raise Conflict(_TAKEN)
+    # Two requests approved together would both find the calendar free.
+    buffer = timedelta(minutes=options.BUFFER.get())
+    with transaction.atomic():
+        database.lock("booking")
+        rivals = MeetingRequest.objects.filter(
+            claimed_at__gt=now - CLAIM_LIFE, start__lt=booking.end + buffer, end__gt=booking.start - buffer
+        )
+        if rivals.exclude(pk=booking.request).exclude(status=MeetingRequest.Status.FAILED).exists():
+            raise Conflict(_TAKEN)
+        if not MeetingRequest.objects.filter(pk=booking.request).update(claimed_at=now):
+            raise Conflict("The request no longer exists, so nothing was booked.")

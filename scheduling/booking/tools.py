@@ -1,0 +1,43 @@
+from collections.abc import Iterator
+
+from contextsite import text
+from contextsite.agent import toolset
+from contextsite.agent.run import Run
+from contextsite.agent.tool import Effect, FunctionTool, Result, Tool
+from contextsite.identity.caller import Caller, Role
+from contextsite.options import owner_name
+from scheduling.booking import availability, services
+
+MOST_SHOWN = 40
+
+
+def owner_availability(run: Run, asked: availability.Asked) -> Result:
+    """The owner's free windows for a meeting, within working hours."""
+    found = availability.look_up(run.caller, asked)
+    if not found.known:
+        return Result({**found.to_json(), "note": availability.UNKNOWN}, availability.UNKNOWN)
+    data, shown = found.to_json(), found.windows[:MOST_SHOWN]
+    if later := len(found.windows) - len(shown):
+        data |= {"windows": data["windows"][:MOST_SHOWN], "omitted": later}
+    lines = "\n".join(f"- {availability.describe(window, found.zone)}" for window in shown)
+    return Result(data, f"Free, in {text.inline(found.zone.key)}:\n\n{lines}" if lines else "No time is free then.")
+
+
+def request_meeting(run: Run, wanted: services.Wanted) -> Result:
+    """Ask the owner for a meeting. It is not booked until they approve."""
+    request = services.request_meeting(run.caller, wanted)
+    said = f"Asked {owner_name()} for {request.when}. It is not booked until they approve."
+    return Result({"id": str(request.pk), "status": request.status, "note": said}, text.inline(said))
+
+
+_TOOLS = (
+    FunctionTool(owner_availability, Effect.READ, {Role.OWNER, Role.SCHEDULE, Role.GUEST}),
+    FunctionTool(request_meeting, Effect.FILE, {Role.GUEST}),
+)
+
+
+def _while_offered(caller: Caller) -> Iterator[Tool]:
+    return iter(_TOOLS if availability.is_offered(caller) else ())
+
+
+toolset.suppliers.add(_while_offered, order=10)
