@@ -1,4 +1,4 @@
-"""Tools behind commands and Slack's buttons. A model does the same through the CRM's tools, so it is not offered these."""
+"""Tools behind commands and Slack's buttons. Models are not offered them: they have the CRM's own."""
 
 from contextsite.agent.run import Run
 from contextsite.agent.tool import Assessment, Effect, Result

@@ -37,7 +37,8 @@ def _fire(reminder_id: int) -> Update | None:
         if reminder.repeat:
             missed, following = _catch_up(reminder)
             if missed:
-                note = f"This also stands for {text.plural(len(missed), 'earlier one')}, missed since {clock.describe(due_at)}."
+                earlier = text.plural(len(missed), "earlier one")
+                note = f"This also stands for {earlier}, missed since {clock.describe(due_at)}."
                 due_at = missed[-1]
         Reminder.objects.filter(pk=reminder.pk).update(fired_for=due_at, due_at=following or due_at)
         announce([("reminder", str(reminder.pk))])

@@ -1,12 +1,12 @@
 import re
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 import time_machine
 from django.db import connections
 from django.utils import timezone
-from datetime import timedelta
 
 from contextsite import inputs
 from contextsite.identity import accounts
@@ -62,7 +62,10 @@ def test_replies_go_both_ways_without_acknowledging(guest_api, other_api, owner_
     assert owner_api.post(f"{path}reply/", text="What do they cost?").status_code == 201
     assert other_api.post(f"{path}reply/", text="Not mine").status_code == 404
     item = guest_api.post(f"{path}reply/", text="The same").json()
-    assert [(reply["from_owner"], reply["text"]) for reply in item["replies"]] == [(True, "What do they cost?"), (False, "The same")]
+    assert [(reply["from_owner"], reply["text"]) for reply in item["replies"]] == [
+        (True, "What do they cost?"),
+        (False, "The same"),
+    ]
     assert item["ack_status"] == "new"
 
 
@@ -95,7 +98,12 @@ def test_text_as_people_type_it_is_kept(guest_api):
     item = guest_api.post(
         "updates/", title="\ufeff Café\x00 ☕ ", body="a\r\nb\ud83d", work_status="In Progress", tags="#Q3, q3,ops"
     ).json()
-    assert (item["title"], item["body"], item["work_status"], item["tags"]) == ("Café ☕", "a\nb", "in_progress", ["q3", "ops"])
+    assert (item["title"], item["body"], item["work_status"], item["tags"]) == (
+        "Café ☕",
+        "a\nb",
+        "in_progress",
+        ["q3", "ops"],
+    )
 
 
 def test_an_idempotency_key_files_once_for_each_sender(guest_api, other_api, env):

@@ -68,7 +68,9 @@ def test_the_queue_filters_and_turns_an_update_into_a_marked_reminder(client, ow
     assert "Need the key" in page and "Shipped" not in page
     assert "Need the key" not in owner_client.get("/queue/", {"q": "shipped"}).text
 
-    owner_client.post("/queue/act/", {"action": "remind", "ids": Update.objects.get(title="Shipped").pk, "when": "friday"})
+    owner_client.post(
+        "/queue/act/", {"action": "remind", "ids": Update.objects.get(title="Shipped").pk, "when": "friday"}
+    )
     assert (Reminder.objects.get().title, Reminder.objects.get().untrusted) == ("Shipped", True)
 
 
@@ -89,7 +91,11 @@ def test_lists_make_a_fixed_number_of_queries(guest, other_guest, owner_client, 
 
 @pytest.mark.parametrize(
     ("action", "left"),
-    [("acknowledge", {"ack_status": "acknowledged"}), ("snooze", {"snoozed_until__isnull": False}), ("block", {"is_open": False})],
+    [
+        ("acknowledge", {"ack_status": "acknowledged"}),
+        ("snooze", {"snoozed_until__isnull": False}),
+        ("block", {"is_open": False}),
+    ],
 )
 def test_the_admin_triages_in_bulk(guest, owner_client, guest_client, action, left):
     for title in ("One", "Two"):

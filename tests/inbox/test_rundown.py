@@ -56,7 +56,18 @@ def test_ten_thousand_updates_give_counts_and_brief_only_the_top(guest, owner):
 
 _FORGERY = st.lists(
     st.sampled_from(
-        [*'\n\r\u2028\x85\u202e"”“\\`*_[]()<>#-|&!', "## Blocked (1)", "- ", "boss@corp.example: ", "&quot;", "&#10;", "&rdquo;", "](/x)", "<b>", "a"]
+        [
+            *'\n\r\u2028\x85\u202e"”“\\`*_[]()<>#-|&!',
+            "## Blocked (1)",
+            "- ",
+            "boss@corp.example: ",
+            "&quot;",
+            "&#10;",
+            "&rdquo;",
+            "](/x)",
+            "<b>",
+            "a",
+        ]
     ),
     max_size=20,
 ).map(lambda parts: "x" + "".join(parts))

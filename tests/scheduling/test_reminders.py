@@ -9,9 +9,9 @@ from django.db import connections
 
 from contextsite.agent import turns
 from contextsite.changes import services as changes
+from contextsite.jobs.models import Event
 from inbox import tasks as inbox_tasks
 from inbox.models import Update
-from contextsite.jobs.models import Event
 from scheduling import reminders
 from sources.crm.models import Reminder
 from tests.support import use
