@@ -37,6 +37,13 @@ class JsonFormatter(logging.Formatter):
         return json.dumps(line, default=str)
 
 
+class OnlyCrashes(logging.Filter):
+    """For Django's request log. Our middleware logs the requests themselves, without their paths."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        return bool(record.exc_info)
+
+
 def config() -> dict[str, Any]:
     level = os.environ.get("CONTEXT_LOG_LEVEL", "").strip().upper() or "WARNING"
     if level not in LEVELS:
@@ -45,10 +52,12 @@ def config() -> dict[str, Any]:
         "version": 1,
         "disable_existing_loggers": False,
         "formatters": {"json": {"()": JsonFormatter}},
+        "filters": {"crashes": {"()": OnlyCrashes}},
         "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
         "root": {"handlers": ["stderr"], "level": "ERROR"},
         "loggers": {
             "django": {"handlers": [], "level": "ERROR"},
+            "django.request": {"filters": ["crashes"]},
             **{name: {"level": level} for name in _OURS},
         },
     }

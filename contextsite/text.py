@@ -12,7 +12,7 @@ _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "’": "'"}
 )
 _QUOTES = re.compile('["“”„‟«»＂〝〞ʺ″]')
-URL = re.compile(r"""https?://[^\s<>"'`\\\])]+""", re.IGNORECASE)
+URL = re.compile(r"""https?://[^\s<>"“”'`\\\])]+""", re.IGNORECASE)
 
 
 def clean(text: str) -> str:

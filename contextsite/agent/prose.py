@@ -49,7 +49,8 @@ def _without_new_links(prose: str, run: Run) -> str:
     """A steered model could hide data in a link for the owner to click, so it may only repeat links that it read."""
 
     def known(match: re.Match[str]) -> str:
-        return match[0] if text.urls_in(match[0])[0] in run.seen_urls else "(link removed)"
+        url = text.urls_in(match[0])[0]
+        return match[0][: len(url) + 1] if url in run.seen_urls else "(link removed)"
 
     prose = text.URL.sub(known, prose)
     seen = run.seen_urls | {markup.parser().normalizeLink(url) for url in run.seen_urls}

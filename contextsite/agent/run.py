@@ -48,6 +48,8 @@ class Run:
     vouched_urls: set[str] = field(default_factory=set)
     # Every address in what the run has read. A marked run's reply may link to no other.
     seen_urls: set[str] = field(default_factory=set)
+    # Those that the model made up in a call. Filing one and reading it back does not make it seen.
+    invented_urls: set[str] = field(default_factory=set)
     receipts: list[Receipt] = field(default_factory=list)
     approvals: list["Approval"] = field(default_factory=list)
     # What the answer drew on, as {name, uri, source}.

@@ -28,7 +28,11 @@ def request_id(get_response: Handler) -> Handler:
             # The route and not the path, which may hold a sign-in link.
             route = request.resolver_match.route if request.resolver_match else None
             fields = {"method": request.method, "route": route, "status": response.status_code}
-            logger.info("request", extra={"fields": {**fields, "ms": round((time.monotonic() - started) * 1000)}})
+            logger.log(
+                logging.ERROR if response.status_code >= 500 else logging.INFO,
+                "request",
+                extra={"fields": {**fields, "ms": round((time.monotonic() - started) * 1000)}},
+            )
             return response
         finally:
             logs.request_id.reset(token)

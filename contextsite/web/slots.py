@@ -47,6 +47,11 @@ class SettingsSection:
     # Given for the optional steps of the first run.
     is_set_up: Callable[[], bool] | None = None
 
+    @property
+    def has_test(self) -> bool:
+        """For templates, where naming `test` would run it."""
+        return self.test is not None
+
 
 @dataclass(frozen=True)
 class NextStep:

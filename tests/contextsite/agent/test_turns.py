@@ -95,16 +95,16 @@ def test_a_malformed_call_goes_back_to_the_model(owner, llm, bad, told):
 @pytest.mark.parametrize(
     ("failure", "told"),
     [
-        (out_of_quota(), "quota"),
+        (out_of_quota(), "out of credit"),
         (truncated("I will fi"), "cut off"),
-        (slowly(30, says("Late.")), "did not answer"),
+        (slowly(30, says("Late.")), "did not finish"),
         (says(""), "empty answer"),
         (says('{"name": "update_crm", "arguments": {}}'), "did not run"),
         (says("Will do!"), "saved nothing"),
     ],
 )
 def test_when_the_model_fails_the_owner_is_told_and_rules_file_it(owner, llm, env, failure, told):
-    env(CONTEXT_MODEL_TIMEOUT=1 if told == "did not answer" else 60)
+    env(CONTEXT_MODEL_TIMEOUT=1 if told == "did not finish" else 60)
     llm.script(failure)
     assert told in turns.respond(owner, MET).markdown
     assert counts() == (1, 1, 1)
