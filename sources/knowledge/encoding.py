@@ -48,7 +48,7 @@ def _encoding(data: bytes) -> str:
 
 def normalise(content: str) -> str:
     """Unlike `text.clean`, it keeps the space at both ends."""
-    return re.sub(r"\r+\n|\r", "\n", re.sub("[\x00\x1a\ud800-\udfff]", "", content)).lstrip("\ufeff")
+    return re.sub(r"\r{1,2}\n|\r", "\n", re.sub("[\x00\x1a\ud800-\udfff]", "", content)).lstrip("\ufeff")
 
 
 def encode(content: str, like: bytes = b"") -> bytes:

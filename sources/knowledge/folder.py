@@ -89,7 +89,7 @@ class Folder:
         """Put the whole text on disk under a hidden name, so that only a rename is left to do."""
         file, facts = self.locate(path)
         data = encoding.encode(content, like=read_file(file) if facts else b"")
-        staged = self.root / _STAGED.format(encoding.version_of(path))
+        staged = self.root / _STAGED.format(encoding.version_of(f"{path}\n{content}"))
         with suppress(OSError):
             if read_file(staged) == data:
                 return staged

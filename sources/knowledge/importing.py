@@ -4,7 +4,7 @@ import stat
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sized
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -15,9 +15,9 @@ from contextsite.changes.log import Origin
 from contextsite.changes.models import Filing
 from contextsite.errors import Conflict, Invalid
 from contextsite.identity.caller import Caller
-from sources.knowledge import encoding, paths, scan, services, specs
-from sources.knowledge.folder import read_file, walk
-from sources.knowledge.models import pages
+from sources.knowledge import encoding, paths, scan, services, specs, store
+from sources.knowledge.folder import Folder, read_file, walk
+from sources.knowledge.models import KIND, pages
 
 MOST_PAGES = 10_000
 MOST_TEXT_BYTES = 100 * 1024 * 1024
@@ -115,30 +115,58 @@ def _read(items: list[Item], report: Report) -> list[tuple[str, str]]:
 
 def _import(caller: Caller, source: str, items: Iterable[Item], into: str, overwrite: bool) -> Report:
     start = paths.tidy(f"{into}/page.md").removesuffix("page.md") if into.strip("/ ") else ""
-    report, seen = Report(), set()
+    report, folder, seen, new = Report(), Folder(), set(), {}
     texts = _read(sorted(items, key=lambda item: item[0]), report)
     scan.scan()
-    with services.writing(caller, Origin(cause=f"Import of {source}")) as log:
+    origin = Origin(cause=f"Import of {source}")
+    with _staged(folder, {start + name: content for name, content in texts}), services.writing(caller, origin) as log:
+        versions = dict(pages().values_list("path", "version"))
+        alike = {paths.same_file(path): path for path in versions}
         for name, content in texts:
+            path = start + name
+            path = path if path in versions else alike.get(paths.same_file(path), path)
             try:
-                path = services.actual_path(start + name)
-                if path in seen:
+                if paths.same_file(path) in seen:
                     raise Invalid("Another file in this import has the same name.")
-                seen.add(path)
-                if not specs.is_index(name, content):
-                    _place(caller, path, content, overwrite, report)
+                seen.add(paths.same_file(path))
+                if specs.is_index(name, content):
+                    continue
+                if path in versions:
+                    _replace(caller, path, content, versions[path], overwrite, report)
+                else:
+                    _require_room(folder, path, content)
+                    new[path] = content
             except (Invalid, Conflict) as error:
                 report.skipped.append((name, error.message))
-    report.filing = log.filing
+        log.watch(KIND, new)
+        store.put_new(new)
+    report.created, report.filing = list(new), log.filing
     return report
 
 
-def _place(caller: Caller, path: str, content: str, overwrite: bool, report: Report) -> None:
-    version = pages().filter(path=path).values_list("version", flat=True).first()
+@contextmanager
+def _staged(folder: Folder, contents: dict[str, str]) -> Iterator[None]:
+    """Does the slow disk work before the transaction, which keeps other writers waiting."""
+    try:
+        for path in contents.keys() - set(pages().values_list("path", flat=True)):
+            with suppress(Invalid, OSError):  # The transaction meets the same trouble, and reports it.
+                folder.stage(path, contents[path])
+        yield
+    finally:
+        store.flush()  # Clears away what was not used.
+
+
+def _require_room(folder: Folder, path: str, content: str) -> None:
+    if path == specs.INDEX or folder.locate(path)[1]:
+        raise Invalid("That name is taken. Import into another folder.")
+    if len(content.encode()) > encoding.MOST_BYTES:
+        raise Invalid(encoding.TOO_LARGE)
+
+
+def _replace(caller: Caller, path: str, content: str, version: str, overwrite: bool, report: Report) -> None:
     if version == encoding.version_of(content):
         report.unchanged.append(path)
-    elif version and not overwrite:
-        raise Invalid("A different page has that name. Import into another folder, or choose to overwrite.")
+    elif overwrite:
+        report.updated.append(services.write_page(caller, path, content, version).path)
     else:
-        services.write_page(caller, path, content, version or services.ABSENT)
-        (report.updated if version else report.created).append(path)
+        raise Invalid("A different page has that name. Import into another folder, or choose to overwrite.")

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Callable
 from itertools import count
 
@@ -51,6 +52,11 @@ def stem(path: str) -> str:
 
 def key(path: str) -> str:
     return text.fold(bare(path))
+
+
+def same_file(path: str) -> str:
+    """Names that differ only in case, or in how an accent is encoded, are one file on many disks."""
+    return unicodedata.normalize("NFC", bare(path)).casefold()
 
 
 def slug(title: str) -> str:

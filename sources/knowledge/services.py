@@ -1,6 +1,5 @@
 """Reading one page, and every write. Wrap writes in `writing`, which is `recording` with the disk in mind."""
 
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from weakref import WeakKeyDictionary
@@ -35,18 +34,18 @@ def writing(caller: Caller, origin: Origin | None = None) -> Iterator[Log]:
 
 
 def actual_path(typed: str) -> str:
-    """Names that differ only in case, or in how an accent is encoded, are one file on many disks."""
-
-    def plain(path: str) -> str:
-        return unicodedata.normalize("NFC", paths.bare(path)).casefold()
-
+    """The path of the page that this names, or else the path that it would have."""
     alike = list(pages().filter(key=paths.key(typed)).values_list("path", flat=True))
     if typed in alike:
         return typed
     path = paths.tidy(typed)
     if path != typed:
         alike = list(pages().filter(key=paths.key(path)).values_list("path", flat=True))
-    return path if path in alike else next((other for other in alike if plain(other) == plain(path)), path)
+    return (
+        path
+        if path in alike
+        else next((other for other in alike if paths.same_file(other) == paths.same_file(path)), path)
+    )
 
 
 def read_page(caller: Caller, typed: str) -> Page:
@@ -132,7 +131,7 @@ def edit_page(caller: Caller, path: str, old: str, new: str, version: str = "") 
 def delete_page(caller: Caller, path: str, version: str = "") -> None:
     with recording(caller) as log:
         page = _existing(log, path, version)
-        store.drop(page.path, f"Delete {page.path}")
+        store.drop([page.path], "Delete")
 
 
 def new_spec(caller: Caller, title: str, summary: str = "", design: str = "", status: str = "draft") -> Page:

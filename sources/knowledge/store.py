@@ -5,14 +5,17 @@ rollback or a rehearsal leaves the folder alone, and after a crash the next scan
 """
 
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Case, QuerySet, Value, When
+from django.db.models.functions import Concat
 from django.utils import timezone
 
 from contextsite import text
 from contextsite.changes.log import announce, exclusive
+from contextsite.database import chunks
 from contextsite.errors import ContextError, Invalid, Unavailable
 from sources.knowledge import backends, encoding, options, paths, specs, syntax
 from sources.knowledge.folder import Folder
@@ -43,9 +46,22 @@ def put(path: str, content: str, note: str, *, untrusted: bool | None = None) ->
     return page
 
 
-def drop(path: str, note: str) -> None:
-    pages().filter(path=path).update(gone=True, pending=True, note=note, changed_at=timezone.now())
-    Copy.objects.filter(path=path).update(ours=Copy.DELETED_HERE)
+def put_new(contents: dict[str, str]) -> None:
+    """`put`, for many pages that do not exist yet."""
+    rows = [Page(path=path, pending=True, note=f"Add {path}") for path in contents]
+    for page in rows:
+        fill(page, contents[page.path])
+    for some in chunks(list(contents)):
+        Page.objects.filter(path__in=some, gone=True).delete()
+    Page.objects.bulk_create(rows, batch_size=200)
+    flush_on_commit()
+
+
+def drop(doomed: Sequence[str], verb: str) -> None:
+    """`verb` starts each page's note. With none, the pages get no note."""
+    note = Concat(Value(f"{verb} "), "path") if verb else ""
+    pages().filter(path__in=doomed).update(gone=True, pending=True, note=note, changed_at=timezone.now())
+    Copy.objects.filter(path__in=doomed).update(ours=Copy.DELETED_HERE)
     flush_on_commit()
 
 
@@ -89,6 +105,7 @@ def flush() -> str:
                 problem = _cannot_write(error) if isinstance(error, OSError) else error.message
                 logger.warning("A page could not be written to the knowledge folder; it will be tried again.")
         folder.make_durable([page.path for page in done])
+        _settle(done)
         _hand_to_backends([page for page in done if page.note])
         with suppress(OSError, Invalid):  # It holds nothing of its own, and the next flush tries again.
             _write_index(folder)
@@ -110,12 +127,16 @@ def _carry(folder: Folder, page: Page) -> list[Page]:
         folder.remove(page.path)
     elif version != page.version:
         folder.write(page.path, page.content)
-    page.pending, page.signature, page.disk_version = False, "", "" if page.gone else page.version
-    if page.gone and not page.untrusted:
-        page.delete()
-    else:
+    if page.pk is None:
         page.save()
     return carried
+
+
+def _settle(done: list[Page]) -> None:
+    for some in chunks([page.pk for page in done]):
+        rows = Page.objects.filter(pk__in=some)
+        rows.filter(gone=True, untrusted=False).delete()
+        rows.update(pending=False, signature="", disk_version=Case(When(gone=False, then="version"), default=Value("")))
 
 
 def _hand_to_backends(changed: list[Page]) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
 
@@ -10,7 +11,7 @@ from contextsite import text
 from sources.knowledge import paths
 
 _FRONT = re.compile(r"\s*---[ \t]*\n(?:(.{0,10000}?)\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
-_FENCE = re.compile(r"[\s>]*(`{3,}(?!.*`)|~{3,})")
+_FENCE = re.compile(r"[\s>]*(`{3,}+(?!.*`)|~{3,})")
 _HEADING = re.compile(r"\s*(?:#[^\S\n]+(\S[^\n]*)|(\S[^\n]*)\n=+[ \t]*(?=\n|\Z))")
 _STATUS = re.compile(r"^[*_> -]{0,6}status[*_]{0,2}:[*_ ]{0,6}(\w[\w -]{0,39})", re.IGNORECASE | re.MULTILINE)
 _LINK = re.compile(
@@ -66,13 +67,16 @@ def parse(content: str) -> Parsed:
     return Parsed(found[0], content[found.end() :], properties)
 
 
+@lru_cache(maxsize=256)
 def _properties(source: str) -> dict[str, list[str]] | None:
     """None if it is only text between two rules."""
     import yaml
 
+    # The C loader is ten times faster, but deep nesting can overflow its stack.
+    fast = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     loaded: Any
     try:
-        loaded = yaml.load(source, yaml.BaseLoader) or {}
+        loaded = yaml.load(source, fast if sum(map(source.count, "[{-?:")) < 200 else yaml.BaseLoader) or {}
     except (yaml.YAMLError, RecursionError, ValueError):
         # People write `title: Plan: part two`, which is not YAML.
         loaded = dict(re.findall(r"^([\w-]+):[ \t]*(.*)$", source, re.MULTILINE)) or None

@@ -29,9 +29,9 @@ class PageTracker(Tracker):
         return page_url(object_id)
 
     def remove(self, ids: Sequence[str]) -> None:
-        for path in ids:
-            store.drop(path, f"Take back {path}")
-            store.stage(Page.objects.filter(path=path))
+        for some in chunks(ids):
+            store.drop(some, "Take back")
+            store.stage(Page.objects.filter(path__in=some))
 
     def restore(self, object_id: str, state: State) -> None:
         store.put(object_id, state["content"], f"Restore {object_id}", untrusted=state["untrusted"])

@@ -82,7 +82,7 @@ class Ledger:
         if theirs.content is None:
             if page and not edited_here:
                 log.watch(KIND, [path])
-                store.drop(path, note)
+                store.drop([path], note and "Delete")
             self.forget(path)
         elif page and (page.content == theirs.content or (edited_here and same(page.content, theirs.content))):
             self.agree(path, page.version, theirs.version, theirs.remote_id)

@@ -1,8 +1,10 @@
+import io
 import os
 import unicodedata
 from datetime import timedelta
 
 import pytest
+from django.core.management import call_command
 from django.utils import timezone
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -147,3 +149,8 @@ def test_any_accepted_path_is_plain_and_settled(typed):
 @given(st.text().map(encoding.normalise), st.sampled_from([b"", b"\r\n", b"\xef\xbb\xbf"]))
 def test_what_is_written_reads_back_the_same(content, like):
     assert encoding.decode(encoding.encode(content, like)) == content
+
+
+def test_ask_finds_an_outside_edit_with_no_worker(kb):
+    kb.save("zoo.md", "# Zoo notes\nThe walrus sleeps.")
+    assert "Zoo notes" in call_command("ask", "search walrus", stdout=io.StringIO())
