@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from contextsite import dates, text
+from contextsite import text
 from contextsite.dates import clock
 from sources.answers import Document
 from sources.crm.models import Item
@@ -53,7 +53,7 @@ def facts(row: Any, *, dated: bool = True) -> str:
         case "note":
             parts = [dated and clock.describe(clock.local(row.occurred_at).date()), names]
         case "reminder":
-            parts = [dated and f"due {clock.describe(row.due_at)}", dates.describe_repeat(row.repeat)]
+            parts = [dated and f"due {clock.describe(row.due_at)}", row.repeat_in_words]
             parts += [row.status, names]
         case "collection":
             parts = ["fields: " + _joined(map(_described_field, row.fields), ", ")]

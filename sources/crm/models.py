@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from contextsite import text
 from contextsite.changes.models import Marked
-from contextsite.dates.wording import day_and_month
+from contextsite.dates.wording import day_and_month, describe_repeat
 
 KEY_LENGTH = 400
 
@@ -117,6 +117,11 @@ class Contact(Item):
 
     def __str__(self) -> str:
         return self.name or self.name_key
+
+    @property
+    def initials(self) -> str:
+        parts = [part for part in str(self).split() if part[0].isalnum()]
+        return "".join(part[0] for part in parts[:1] + parts[1:][-1:]).upper()
 
     @property
     def birthday(self) -> str:
@@ -241,6 +246,10 @@ class Reminder(Item):
 
     def __str__(self) -> str:
         return self.title
+
+    @property
+    def repeat_in_words(self) -> str:
+        return describe_repeat(self.repeat)
 
     @property
     def is_overdue(self) -> bool:

@@ -51,3 +51,9 @@ def update_tool() -> UpdateTool:
 def file(run: Run, changes: Sequence[Mapping[str, Any]]) -> Result:
     """Make these changes as one filing, through the gate."""
     return gate.call(run, update_tool(), {"changes": list(changes)})
+
+
+def created_id(result: Result, kind: str) -> int:
+    """The record of this kind that a filing of one new record made."""
+    assert result.receipt
+    return int(result.receipt.filing.changes.filter(kind=kind, action="created").latest("id").object_id)

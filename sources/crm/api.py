@@ -1,0 +1,129 @@
+"""List, create, read, edit and delete, the same for every kind. Writes are calls to `update_crm`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.db.models import QuerySet
+from django.urls import URLPattern, path
+from django.utils import timezone
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
+from rest_framework import mixins, viewsets
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from contextsite import inputs
+from contextsite.agent.rest import call_tool
+from contextsite.agent.serializers import WaitingSerializer
+from contextsite.agent.tool import Result
+from contextsite.errors import Invalid
+from sources.crm import selection
+from sources.crm.models import KINDS
+from sources.crm.operations import SAVES
+from sources.crm.provider import created_id, update_tool
+from sources.crm.queries import CrmQuery
+from sources.crm.serializers import SERIALIZERS, with_change
+
+FILTERS = {
+    "company": "A company's name or id.",
+    "contact": "A contact's name, address or id.",
+    "project": "A project's name or id.",
+    "collection": "A collection's name or id.",
+    "tag": "One tag.",
+    "status": "A reminder's or a project's status.",
+    "from": "The first day or instant, in words or ISO 8601.",
+    "to": "The last day or instant.",
+}
+_READ_ONLY = {"id", "untrusted", "created_at", "company_id", "change", "op", "new"}
+_LISTS = {"emails", "phones", "tags", "contacts", "companies"}
+
+
+class ItemViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet):
+    gated = True
+    kind: str
+
+    def get_queryset(self) -> QuerySet[Any]:
+        return selection.rows_of(self.kind)
+
+    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        if self.action != "list":
+            return queryset
+        asked = self.request.query_params
+        filters = inputs.parse(CrmQuery, {"kind": self.kind, **{name: asked.get(name) or None for name in FILTERS}})
+        return selection.containing(selection.Selection(filters, timezone.now()).rows(self.kind), asked.get("q", ""))
+
+    def create(self, request: Request) -> Response:
+        given = {name: value for name, value in request.data.items() if name not in _READ_ONLY}
+        return self._save(
+            {**given, "new": True}, lambda result: self._saved(created_id(result, self.kind), result, 201)
+        )
+
+    def partial_update(self, request: Request, pk: int) -> Response:
+        row = self.get_object()
+        given = {
+            name: self._empty(name, row) if value is None else value
+            for name, value in request.data.items()
+            if name not in _READ_ONLY
+        }
+        return self._save({**given, "id": pk}, lambda result: self._saved(pk, result, 200))
+
+    def destroy(self, request: Request, pk: int) -> Response:
+        change = {"op": "delete", "kind": self.kind, "id": self.get_object().pk}
+        return call_tool(
+            request,
+            update_tool(),
+            {"changes": [change]},
+            lambda result: Response(status=204, headers={"Change": _change(result) or ""}),
+        )
+
+    def _empty(self, name: str, row: Any) -> Any:
+        """What a null sets."""
+        if name == "occurred_at":
+            raise Invalid("A note always has a time.", field=name)
+        if name in _LISTS or (name, self.kind) == ("fields", "collection"):
+            return []
+        emptied = {"fields": {}, "values": dict.fromkeys(getattr(row, "values", {})), "keep_in_touch_weeks": 0}
+        return emptied.get(name, "")
+
+    def _save(self, fields: dict[str, Any], respond: Callable[[Result], Response]) -> Response:
+        try:
+            # Parsed alone first, so that an error names this route's field and not a place in a batch.
+            operation = inputs.parse(SAVES[self.kind], fields)
+            return call_tool(self.request, update_tool(), {"changes": [{**fields, "op": operation.op}]}, respond)
+        except Invalid as error:
+            if error.field == "due" and "due" not in fields:
+                error.field = "due_at"
+            raise
+
+    def _saved(self, pk: int, result: Result, status: int) -> Response:
+        data = self.get_serializer(self.get_queryset().get(pk=pk)).data
+        return Response({**data, "change": _change(result)}, status=status)
+
+
+def _change(result: Result) -> str | None:
+    return str(result.receipt.filing.pk) if result.receipt else None
+
+
+def routes(kind: str) -> list[URLPattern]:
+    shape, plural = SERIALIZERS[kind], KINDS[kind].plural
+    saved = with_change(shape)
+    filters = {"q": "Words, or parts of words, that each item must hold.", **FILTERS}
+    undo = OpenApiParameter("Change", location="header", response=[204], description="Give it to changes/{id}/undo/.")
+    described = extend_schema_view(
+        list=extend_schema(
+            description=f"The {plural}.",
+            parameters=[OpenApiParameter(name, description=meaning) for name, meaning in filters.items()],
+        ),
+        retrieve=extend_schema(description=f"One {kind}."),
+        create=extend_schema(description=f"Add a {kind}.", responses={201: saved}),
+        partial_update=extend_schema(
+            description="Change the fields given. A null clears one.", responses={200: saved, 202: WaitingSerializer}
+        ),
+        destroy=extend_schema(
+            description="Move it to the trash.", parameters=[undo], responses={204: None, 202: WaitingSerializer}
+        ),
+    )
+    view: Any = described(type(f"{kind.title()}ViewSet", (ItemViewSet,), {"kind": kind, "serializer_class": shape}))
+    return [
+        path(f"{plural}/", view.as_view({"get": "list", "post": "create"})),
+        path(f"{plural}/<id:pk>/", view.as_view({"get": "retrieve", "patch": "partial_update", "delete": "destroy"})),
+    ]

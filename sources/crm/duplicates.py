@@ -1,0 +1,82 @@
+"""Contacts who are likely to be one person. They are grouped by what they share, so no pass compares all pairs."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations, pairwise
+
+from sources.crm.models import Contact, ContactEmail, ContactPhone
+
+# More people than this with one number are a switchboard, and with one initial and surname a coincidence.
+LARGEST_GROUP = 4
+
+
+@dataclass(frozen=True)
+class Pair:
+    first: int
+    second: int
+    reason: str
+
+
+def likely_pairs() -> list[Pair]:
+    """The surest first."""
+    rows = Contact.objects.values_list("pk", "name", "name_key", "company_id")
+    names = {pk: re.findall(r"[^\W_]+", key if name else key.partition("@")[0]) for pk, name, key, _ in rows}
+    employer = {pk: company for pk, _, _, company in rows}
+    found: dict[tuple[int, int], Pair] = {}
+    for reason, pairs in (
+        ("Same name", _same_name(names, employer)),
+        ("Same phone number", _same_phone()),
+        ("Similar name", _similar_name(names)),
+        ("Similar address", _similar_address()),
+    ):
+        for one, other in pairs:
+            work_apart = employer.get(one) and employer.get(other) and employer[one] != employer[other]
+            if one != other and not (work_apart and reason == "Similar name"):
+                first, second = sorted((one, other))
+                found.setdefault((first, second), Pair(first, second, reason))
+    return list(found.values())
+
+
+def _groups(keyed: Iterator[tuple[object, int]]) -> list[list[int]]:
+    groups = defaultdict(list)
+    for key, pk in keyed:
+        groups[key].append(pk)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _small_groups(keyed: Iterator[tuple[object, int]]) -> Iterator[tuple[int, int]]:
+    return (pair for group in _groups(keyed) if len(group) <= LARGEST_GROUP for pair in combinations(group, 2))
+
+
+def _same_name(names: dict[int, list[str]], employer: dict[int, int | None]) -> Iterator[tuple[int, int]]:
+    """In any order, so "Ruiz, Ana" is "Ana Ruiz". A lone first name counts only within one company."""
+    keyed = (((*sorted(parts), employer[pk] if len(parts) == 1 else None), pk) for pk, parts in names.items() if parts)
+    for group in _groups(keyed):
+        yield from pairwise(sorted(group, key=lambda pk: employer[pk] or 0))
+
+
+def _similar_name(names: dict[int, list[str]]) -> Iterator[tuple[int, int]]:
+    """The same surname, and one first name starts the other: "T. Cedar", "Test Cedar" and "Test A. Cedar"."""
+    full = {pk: parts for pk, parts in names.items() if len(parts) > 1}
+    by_name = defaultdict(list)
+    for pk, parts in full.items():
+        by_name[parts[0], parts[-1]].append(pk)
+    for pk, parts in full.items():
+        for length in range(1, len(parts[0]) + 1):
+            shorter = by_name.get((parts[0][:length], parts[-1]), [])
+            if len(shorter) <= LARGEST_GROUP:
+                yield from ((pk, other) for other in shorter)
+
+
+def _same_phone() -> Iterator[tuple[int, int]]:
+    """By the last nine digits, which a country code does not change."""
+    digits = ((re.sub(r"\D", "", number), pk) for number, pk in ContactPhone.objects.values_list("number", "contact"))
+    return _small_groups((number[-9:], pk) for number, pk in digits if len(number) >= 7)
+
+
+def _similar_address() -> Iterator[tuple[int, int]]:
+    """The same but for dots or a +label."""
+    addresses = ContactEmail.objects.values_list("address_key", "contact")
+    return _small_groups((re.sub(r"\+[^@]*|\.", "", address), pk) for address, pk in addresses)

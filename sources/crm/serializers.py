@@ -1,0 +1,126 @@
+"""The shapes of the REST routes. They only describe and render: the operations check what comes in."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from sources.crm.models import Collection, Company, Contact, Meeting, Note, Project, Record, Reminder
+
+
+class Strings(serializers.ListField):
+    """A list of text, from a list or from related rows by one of their columns."""
+
+    child = serializers.CharField()
+
+    def __init__(self, column: str = "") -> None:
+        super().__init__(required=False)
+        self.column = column
+
+    def to_representation(self, data: Any) -> list[Any]:
+        return [getattr(row, self.column) for row in data.all()] if self.column else data
+
+
+def _ids(model: Any) -> Any:
+    return serializers.PrimaryKeyRelatedField(many=True, required=False, queryset=model.objects.all())
+
+
+def _company() -> serializers.CharField:
+    return serializers.CharField(required=False, allow_null=True, help_text="A name. A new one makes a company.")
+
+
+class ItemSerializer(serializers.ModelSerializer):
+    tags = Strings()
+    created_at = serializers.DateTimeField(read_only=True)
+
+
+def _fields(*own: str) -> list[str]:
+    return ["id", *own, "tags", "untrusted", "created_at"]
+
+
+class ContactSerializer(ItemSerializer):
+    emails = Strings("address")
+    phones = Strings("number")
+    company = _company()
+    company_id = serializers.IntegerField(read_only=True, allow_null=True)
+    birthday = serializers.CharField(required=False, allow_blank=True, help_text="1990-03-14, or --03-14.")
+
+    class Meta:
+        model = Contact
+        fields = _fields(
+            "name",
+            "emails",
+            "phones",
+            "company",
+            "company_id",
+            "role",
+            "about",
+            "fields",
+            "birthday",
+            "keep_in_touch_weeks",
+        )
+
+
+class CompanySerializer(ItemSerializer):
+    class Meta:
+        model = Company
+        fields = _fields("name", "about", "website")
+
+
+class ProjectSerializer(ItemSerializer):
+    company = _company()
+    contacts = _ids(Contact)
+
+    class Meta:
+        model = Project
+        fields = _fields("name", "about", "status", "company", "contacts")
+
+
+class MeetingSerializer(ItemSerializer):
+    company = _company()
+    contacts = _ids(Contact)
+
+    class Meta:
+        model = Meeting
+        fields = _fields("title", "starts_at", "ends_at", "location", "notes", "contacts", "company", "project")
+
+
+class NoteSerializer(ItemSerializer):
+    contacts = _ids(Contact)
+    companies = _ids(Company)
+
+    class Meta:
+        model = Note
+        fields = _fields("title", "body", "occurred_at", "contacts", "companies", "project")
+        extra_kwargs = {"title": {"required": False}}
+
+
+class ReminderSerializer(ItemSerializer):
+    contacts = _ids(Contact)
+
+    class Meta:
+        model = Reminder
+        fields = _fields("title", "notes", "due_at", "repeat", "status", "contacts")
+
+
+class CollectionSerializer(ItemSerializer):
+    class Meta:
+        model = Collection
+        fields = _fields("name", "about", "fields")
+
+
+class RecordSerializer(ItemSerializer):
+    contacts = _ids(Contact)
+
+    class Meta:
+        model = Record
+        fields = _fields("collection", "title", "values", "contacts")
+
+
+SERIALIZERS: dict[str, Any] = {serializer.Meta.model.kind: serializer for serializer in ItemSerializer.__subclasses__()}
+
+
+def with_change(serializer: Any) -> Any:
+    """The shape of an answer to a write."""
+    change = serializers.UUIDField(read_only=True, allow_null=True, help_text="Give it to changes/{id}/undo/.")
+    meta = type("Meta", (serializer.Meta,), {"fields": [*serializer.Meta.fields, "change"]})
+    return type(f"Saved{serializer.__name__}", (serializer,), {"change": change, "Meta": meta})

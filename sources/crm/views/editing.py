@@ -1,0 +1,81 @@
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from contextsite import inputs
+from contextsite.agent.run import Run
+from contextsite.changes.views import undo_path
+from contextsite.errors import Invalid
+from contextsite.identity.access import caller_of
+from sources.crm import forms, selection
+from sources.crm.models import KINDS, Collection, Company, Contact, Project, name_key
+from sources.crm.operations import SAVES
+from sources.crm.provider import created_id, file
+
+MOST_SUGGESTIONS = 8
+_SUGGESTED: dict[str, tuple[Any, str]] = {
+    "contacts": (Contact, ","),
+    "duplicate": (Contact, ""),
+    "companies": (Company, ";"),
+    "company": (Company, ""),
+    "project": (Project, ""),
+}
+_FORM_FIELDS = {"contact": {"fields": "extra"}, "collection": {"fields": "columns"}}
+
+
+def edit(request: HttpRequest, kind: str, pk: int | None = None) -> HttpResponse:
+    row = get_object_or_404(selection.rows_of(kind), pk=pk) if pk else None
+    extra = {}
+    if kind == "record":
+        extra["collection"] = row.collection if row else _given(request, Collection)
+        if extra["collection"] is None:
+            return redirect("collections")
+    form = forms.FORMS[kind](
+        request.POST if request.method == "POST" else None, row, _suggested_links(request), **extra
+    )
+    if form.is_valid():
+        try:
+            return _save(request, kind, {**form.change(), "id": pk, "new": not pk})
+        except Invalid as error:
+            field = error.field.partition(".")[0]
+            field = _FORM_FIELDS.get(kind, {}).get(field, field)
+            form.add_error(field if field in form.fields else None, error.message)
+    parent = row or extra.get("collection")
+    cancel = parent.get_absolute_url() if parent else f"/crm/{KINDS[kind].plural}/"
+    context = {"kind": kind, "row": row, "form": form, "cancel": cancel, **extra}
+    return render(request, "crm/form.html", context, status=400 if form.is_bound else 200)
+
+
+def _save(request: HttpRequest, kind: str, fields: dict[str, Any]) -> HttpResponse:
+    operation = inputs.parse(SAVES[kind], fields)
+    result = file(Run(caller_of(request)), [{**fields, "op": operation.op}])
+    said = " ".join(["Saved.", *result.data.get("remarks", [])]) if result.receipt else result.data["remarks"][0]
+    messages.success(request, said, extra_tags=undo_path(result.receipt.filing if result.receipt else None))
+    return redirect(kind, fields["id"] or created_id(result, kind))
+
+
+def _given(request: HttpRequest, model: Any) -> Any:
+    pk = request.GET.get(model.kind, "")
+    return model.objects.filter(pk=int(pk)).first() if pk.isdecimal() and len(pk) < 19 else None
+
+
+def _suggested_links(request: HttpRequest) -> dict[str, Any]:
+    """A form opened from someone's page starts linked to them."""
+    contact, company, project = (_given(request, model) for model in (Contact, Company, Project))
+    people = forms.contact_labels([contact]) if contact else []
+    return {"contacts": ", ".join(people), "company": company, "companies": company, "project": project}
+
+
+def suggestions(request: HttpRequest) -> HttpResponse:
+    """Options for a datalist: what has been typed, with its last name completed."""
+    options = []
+    for name, (model, separator) in _SUGGESTED.items():
+        typed = request.GET.get(name, "")
+        done, _, last = typed.rpartition(separator) if separator else ("", "", typed)
+        if key := name_key(last):
+            found = list(model.objects.filter(name_key__contains=key)[:MOST_SUGGESTIONS])
+            labels = forms.contact_labels(found) if model is Contact else map(str, found)
+            options += [f"{done}{separator} {label}" if done else label for label in labels]
+    return render(request, "crm/suggestions.html", {"options": options})

@@ -1,0 +1,64 @@
+from typing import Any
+
+from django.db.models import Count, F, OuterRef, QuerySet, Subquery
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from contextsite.web.pages import paginate
+from sources.crm import duplicates, selection
+from sources.crm.models import KINDS, Contact, HasTag, Record
+
+# For each kind with tabs: the value of `show`, its label, and its rows. The first is the default.
+_TABS: dict[str, dict[str, Any]] = {
+    "reminder": {
+        "pending": lambda rows: rows.filter(status="pending"),
+        "done": lambda rows: rows.filter(status="done").order_by("-due_at", "-pk"),
+        "dropped": lambda rows: rows.filter(status="dropped").order_by("-due_at", "-pk"),
+    },
+    "meeting": {
+        "all": lambda rows: rows,
+        "upcoming": lambda rows: rows.filter(starts_at__gte=timezone.now()).order_by("starts_at", "pk"),
+        "past": lambda rows: rows.filter(starts_at__lt=timezone.now()),
+    },
+}
+_COUNTED: dict[str, Any] = {"company": Contact, "collection": Record}
+_FIRST_STEPS = {
+    "contact": "met Ana Ruiz from Globex, wants a partnership",
+    "company": "met Ana Ruiz from Globex",
+    "meeting": "meeting with Ana Ruiz Thursday 3pm",
+    "reminder": "remind me Friday to renew the lease",
+    "note": "note: the pilot starts in March",
+    "collection": "track the candidates I interview, with role and stage",
+}
+
+
+def narrowed(request: HttpRequest, rows: QuerySet[Any]) -> dict[str, Any]:
+    """The page of rows that the search box and the tag filter leave."""
+    words, tag = request.GET.get("q", ""), request.GET.get("tag", "")
+    found = selection.containing(rows.filter(HasTag(F("tags"), tag)) if tag else rows, words)
+    if counted := _COUNTED.get(rows.model.kind):
+        members = counted.objects.filter(**{rows.model.kind: OuterRef("pk")}).order_by().values(rows.model.kind)
+        found = found.annotate(size=Subquery(members.annotate(size=Count("pk")).values("size")))
+    return {"page": paginate(request, found), "q": words, "tag": tag, "tags": selection.tags_in(rows)}
+
+
+def items(request: HttpRequest, kind: str) -> HttpResponse:
+    rows, tabs = selection.rows_of(kind), _TABS.get(kind, {})
+    show = request.GET.get("show", "") if request.GET.get("show") in tabs else next(iter(tabs), "")
+    if kind == "contact" and (company := request.GET.get("company", "")).isdecimal() and len(company) < 19:
+        rows = rows.filter(company=int(company))
+    context = {"kind": kind, "plural": KINDS[kind].plural, "tabs": list(tabs), "show": show}
+    context |= narrowed(request, tabs[show](rows) if show else rows)
+    return render(request, "crm/list.html", {**context, "example": _FIRST_STEPS.get(kind)})
+
+
+def likely_duplicates(request: HttpRequest) -> HttpResponse:
+    page = paginate(request, duplicates.likely_pairs(), 20)
+    people = selection.rows_of("contact").in_bulk([pk for pair in page for pk in (pair.first, pair.second)])
+    pairs = [
+        (pair.reason, [(first, second), (second, first)])
+        for pair in page
+        if (first := people.get(pair.first)) and (second := people.get(pair.second))
+    ]
+    return render(request, "crm/duplicates.html", {"page": page, "pairs": pairs})

@@ -1,0 +1,100 @@
+from dataclasses import dataclass
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
+
+from contextsite import text
+from contextsite.agent.run import Run
+from contextsite.dates import clock
+from contextsite.identity.access import caller_of
+from sources.crm import documents, selection, timeline
+from sources.crm.views.listing import narrowed
+
+WITH_TIMELINES = ("contact", "company", "project")
+TIMELINE_STEP, LONGEST_TIMELINE = 50, 2000
+MOST_PEOPLE = 30
+
+
+@dataclass(frozen=True)
+class Value:
+    text: str
+    url: str = ""
+
+
+def item(request: HttpRequest, kind: str, pk: int) -> HttpResponse:
+    row = get_object_or_404(selection.rows_of(kind), pk=pk)
+    context = {"kind": kind, "row": row, "facts": _facts(row), "prose": documents.prose(row)}
+    if kind == "collection":
+        context |= narrowed(request, selection.rows_of("record").filter(collection=row))
+        names = [field["name"] for field in row.fields]
+        table = [(one, [documents.shown_value(one.values.get(name)) for name in names]) for one in context["page"]]
+        return render(request, "crm/collection.html", {**context, "columns": names, "table": table})
+    if kind in WITH_TIMELINES:
+        context |= {**_timeline(request, row, slow=False), "prose": row.about, "waits_for": timeline.slow_feeds()}
+        return render(request, "crm/subject.html", context)
+    return render(request, "crm/item.html", context)
+
+
+def whole_timeline(request: HttpRequest, kind: str, pk: int) -> HttpResponse:
+    """With the feeds that the page did not wait for."""
+    row = get_object_or_404(selection.rows_of(kind), pk=pk)
+    return render(request, "crm/timeline.html", {"row": row, "kind": kind, **_timeline(request, row, slow=True)})
+
+
+def _timeline(request: HttpRequest, row: Any, *, slow: bool) -> dict[str, Any]:
+    asked = request.GET.get("entries", "")
+    limit = min(int(asked), LONGEST_TIMELINE) if asked.isdecimal() and len(asked) < 9 else TIMELINE_STEP
+    found = timeline.gather(Run(caller_of(request)), timeline.Subject.of(row), limit=limit, slow=slow)
+    now = timezone.now()
+    parts = {
+        "Coming up": [entry for entry in reversed(found.entries) if entry.at > now],
+        "History": [entry for entry in found.entries if entry.at <= now],
+    }
+    return {"timeline": found, "parts": parts.items(), "limit": limit, "longer": limit + 4 * TIMELINE_STEP}
+
+
+def _linked(rows: Any) -> list[Value]:
+    return [Value(str(row), row.get_absolute_url()) for row in rows if row]
+
+
+def _facts(row: Any) -> list[tuple[str, list[Value]]]:
+    """The labelled values beside a record, without the empty ones."""
+    facts: list[tuple[str, Any]] = []
+    match row.kind:
+        case "contact":
+            weeks = row.keep_in_touch_weeks
+            facts = [
+                ("Email", [Value(email.address, f"mailto:{email.address}") for email in row.emails.all()]),
+                ("Phone", [Value(str(phone)) for phone in row.phones.all()]),
+                ("Birthday", row.birthday_in_words),
+                ("Keep in touch", weeks and f"Every {text.plural(weeks, 'week')}"),
+                ("Projects", _linked(row.projects.all())),
+                ("Records", _linked(row.records.all()[:MOST_PEOPLE])),
+                *((label, text.shown(value)) for label, value in row.fields.items()),
+            ]
+        case "company":
+            people = _linked(row.contacts.all()[:MOST_PEOPLE])
+            if len(people) == MOST_PEOPLE:
+                people.append(Value(f"All {row.contacts.count():,}", f"/crm/contacts/?company={row.pk}"))
+            address = row.website if text.URL.fullmatch(row.website) else ""
+            facts = [("Website", row.website and [Value(row.website, address)]), ("People", people)]
+            facts.append(("Projects", _linked(row.projects.all())))
+        case "project":
+            facts = [("Status", row.get_status_display())]
+        case "meeting":
+            facts = [("Starts", clock.describe(row.starts_at)), ("Ends", row.ends_at and clock.describe(row.ends_at))]
+            facts.append(("Location", row.location))
+        case "note":
+            facts = [("When", clock.describe(row.occurred_at))]
+        case "reminder":
+            facts = [("Due", clock.describe(row.due_at)), ("Repeats", row.repeat_in_words)]
+            facts.append(("Status", row.get_status_display()))
+        case "record":
+            facts = [(name, documents.shown_value(value)) for name, value in row.values.items()]
+    if row.kind != "contact":
+        links = documents.links_of(row)
+        labels = {"contact": "People", "company": "Company", "project": "Project", "collection": "Collection"}
+        facts += [(label, _linked(one for one in links if one.kind == kind)) for kind, label in labels.items()]
+    return [(label, [Value(value)] if isinstance(value, str) else value) for label, value in facts if value]
