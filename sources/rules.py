@@ -16,6 +16,7 @@ from sources.crm.reading import is_question
 from sources.provider import Provider
 from sources.search.rules import ask
 from sources.source_tools import QueryTool
+from sources.workspace.index import PROSE
 from sources.workspace.provider import FolderProvider
 
 MOST_EACH = 3
@@ -43,13 +44,18 @@ def _quietly(run: Run) -> Run:
     return replace(run, citations=[])
 
 
-def _ask(run: Run, provider: Provider, least: float, namespace: str = "") -> Answer:
+def _ask(run: Run, provider: Provider, least: float) -> Answer:
+    own_files = provider.id == "workspace"
     scored = {"min_score": least} if isinstance(provider, FolderProvider) else {}
-    arguments = {"question": run.words[:LONGEST], "limit": MOST_EACH, "namespace": namespace, **scored}
+    arguments = {"question": run.words[:LONGEST], "limit": 50 if own_files else MOST_EACH, **scored}
     try:
-        return gate.call(_quietly(run), QueryTool(provider, found=[]), arguments).value
+        # With `found`, it is answered by code whatever the source's mode.
+        answer: Answer = gate.call(_quietly(run), QueryTool(provider, found=[]), arguments).value
     except ContextError as error:
         return Answer(error=f"{provider.name} could not be asked: {error.message}")
+    if own_files:  # People want its manual, not its code.
+        answer.results = [found for found in answer.results if found.name.endswith(PROSE)][:MOST_EACH]
+    return answer
 
 
 def _matches_well(answer: Answer) -> bool:
@@ -70,8 +76,7 @@ def answer_question(run: Run) -> Result | None:
     workspace = registry.find("workspace")
     if workspace and workspace not in chosen and not _matches_well(answers[0][1]):
         # Nobody asked about Context, so only a passage of its manual that holds the whole question will do.
-        manual = _ask(run, workspace, 1, namespace="docs")
-        answers.append((workspace.name, Answer(results=manual.results)))
+        answers.append((workspace.name, _ask(run, workspace, 1)))
     return _reply(run, answers)
 
 

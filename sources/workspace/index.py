@@ -20,7 +20,7 @@ CATCH_UP_SECONDS = 8.0
 PASSAGE = 900
 MOST_TERMS = 24
 _CANDIDATES = 400
-_PROSE = (".md", ".markdown", ".txt", ".rst", ".org")
+PROSE = (".md", ".markdown", ".txt", ".rst", ".org")
 # Scripts written without spaces are indexed by character and searched by pairs of them.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _FILLER = re.compile(
@@ -68,6 +68,10 @@ def passages(content: str) -> Iterator[tuple[int, str]]:
         held += line + "\n" if held or line.strip() else ""
     if held.strip():
         yield start, held.rstrip()
+
+
+def _heading(passage: str) -> str:
+    return passage.partition("\n")[0] if re.match(r"#{1,6} ", passage) else ""
 
 
 def snippet(passage: str, question: str) -> str:
@@ -144,10 +148,13 @@ class Index:
         except (Invalid, NotFound):
             return range(0)
         rows = range(self._next_row, self._next_row + len(pieces))
-        self._next_row, title = rows.stop, _searchable(path.removesuffix(place.suffix))
+        self._next_row, title = rows.stop, path.removesuffix(place.suffix)
         db.executemany(
             "INSERT INTO passages (rowid, title, words, path, line, passage) VALUES (?, ?, ?, ?, ?, ?)",
-            ((row, title, _searchable(part), path, line, part) for row, (line, part) in zip(rows, pieces, strict=True)),
+            (
+                (row, _searchable(f"{title} {_heading(part)}"), _searchable(part), path, line, part)
+                for row, (line, part) in zip(rows, pieces, strict=True)
+            ),
         )
         return rows
 
@@ -162,10 +169,10 @@ class Index:
                 held[row] += weight
         prefix = f"{under}/" if under else ""
         found = db.execute(
-            "SELECT rowid, -rank, path, line, passage FROM passages"
-            " WHERE passages MATCH ? AND substr(path, 1, ?) = ? ORDER BY rank LIMIT ?",
+            "SELECT rowid, -bm25(passages, 5.0) AS fit, path, line, passage FROM passages"
+            " WHERE passages MATCH ? AND substr(path, 1, ?) = ? ORDER BY fit DESC LIMIT ?",
             (" OR ".join(phrases), len(prefix), prefix, _CANDIDATES),
         ).fetchall()
         # A question in words is more often answered by prose than by the code beside it.
-        found.sort(key=lambda row: -(1 + row[1]) * held[row[0]] * (2 if row[2].lower().endswith(_PROSE) else 1))
+        found.sort(key=lambda row: -(1 + row[1]) * held[row[0]] * (2 if row[2].lower().endswith(PROSE) else 1))
         return [Hit(path, line, passage, round(held[row] / total, 3)) for row, _, path, line, passage in found]

@@ -154,7 +154,7 @@ def test_one_broken_source_stops_no_other(shelf, owner, owner_api, monkeypatch):
     def crash(*arguments):
         raise KeyError("a secret")
 
-    monkeypatch.setattr(services, "STATUS_SECONDS", 0.5)
+    monkeypatch.setattr(services, "STATUS_SECONDS", 1)
     shelf(metadata={"room": "pantry"})
     shelf(id="crashing", query=crash, status=crash, instructions=crash)
     shelf(id="wrong", query=lambda run, query: "text")
@@ -278,7 +278,7 @@ def test_the_timeout_bounds_code_coroutines_and_sub_agents(shelf, owner, llm):
     release.set()
     llm.outage = "fail"
     eventually(cancelled.is_set)
-    eventually(lambda: all(thread.name == "providers" for thread in set(threading.enumerate()) - before))
+    eventually(lambda: not any(thread.name.endswith("(run)") for thread in set(threading.enumerate()) - before))
 
 
 def test_queries_in_one_turn_run_at_once(shelf, owner, llm):

@@ -44,9 +44,9 @@ def test_nothing_found_is_said_plainly(papers, owner):
     assert (message.citations, message.untrusted) == ([], False)
 
 
-@pytest.mark.parametrize("question", ["How do I write a provider for Context?", "What does min_score do?"])
+@pytest.mark.parametrize("question", ["How do I write a provider for Context?", "What does stream_steps do?"])
 def test_context_answers_about_itself(owner, question):
-    assert "/sources/workspace/files/docs/" in turns.respond(owner, question).message.text
+    assert "/sources/workspace/files/docs/providers.md" in turns.respond(owner, question).message.text
 
 
 def test_statements_and_guests_are_not_answered(papers, owner, guest):
