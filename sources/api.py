@@ -1,3 +1,5 @@
+from typing import Any
+
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -44,7 +46,7 @@ class QueryView(APIView):
     def post(self, request: Request, source: str) -> Response:
         """Ask one source. It also takes that source's filters. One that is down answers with `error` set."""
         tool = QueryTool(registry.get(source))
-        return call_tool(request, tool, request.data, lambda result: Response(result.value.model_dump(mode="json")))
+        return call_tool(request, tool, _body(request), lambda result: Response(result.value.model_dump(mode="json")))
 
 
 class UpdateView(APIView):
@@ -66,10 +68,15 @@ class UpdateView(APIView):
     )
     def post(self, request: Request, source: str) -> Response:
         """Change one source, with `changes` of the form {"op": NAME, ...fields} or an `instruction` in words."""
-        return call_tool(request, update_tool(registry.get(source)), request.data, _receipt)
+        return call_tool(request, update_tool(registry.get(source)), _body(request), _receipt)
 
 
 def _receipt(result: Result) -> Response:
     filed = result.data.get("filed", [])
     said = "\n\n".join(filter(None, [result.text, result.receipt.markdown if result.receipt else ""]))
     return Response({**result.data, "id": filed[0]["change"] if filed else None, "text": said, "filed": filed})
+
+
+def _body(request: Request) -> Any:
+    """The gate parses it, and refuses anything but an object."""
+    return request.data

@@ -136,13 +136,16 @@ class PostgreSQL(Dialect):
         return "This account is a superuser: one that can only read would be safer." if is_super else ""
 
 
+DIALECTS: dict[str, type[Dialect]] = {"sqlite": SQLite, "postgresql": PostgreSQL, "postgres": PostgreSQL}
+
+
 def dialect_for(address: str) -> Dialect:
     """Errors never repeat the address, which may hold a password."""
     try:
         url = make_url(_tidied(address))
     except (ArgumentError, ValueError):
         raise Invalid(EXAMPLE, field="url") from None
-    dialect = {"sqlite": SQLite, "postgresql": PostgreSQL, "postgres": PostgreSQL}.get(url.get_backend_name())
+    dialect = DIALECTS.get(url.get_backend_name())
     if dialect is None:
         raise Invalid("Only PostgreSQL and SQLite can be held read-only, so only they are supported.", field="url")
     return dialect(url)

@@ -67,7 +67,7 @@ def _keyless(tool: str, arguments: dict[str, Any]) -> Any:
                 return await session.call_tool(tool, {**arguments, "session_id": _SESSION})
 
     try:
-        result = settle(call(), SECONDS)
+        result: Any = settle(call(), SECONDS)
     except TimeoutError:
         raise Unavailable("Parallel did not answer in time.") from None
     if result.is_error:

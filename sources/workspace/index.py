@@ -55,7 +55,8 @@ def passages(content: str) -> Iterator[tuple[int, str]]:
     """Pieces as written, each with its first line. They end at a heading or a blank line where they can."""
     start, held = 1, ""
     for number, line in enumerate(content.split("\n"), 1):
-        breaks = (re.match(r"#{1,6} ", line) and "\n\n" in held.strip()) or (not line and len(held) > PASSAGE / 2)
+        new_section = _heading(line) and re.search(r"^[^#\n]", held, re.MULTILINE)
+        breaks = new_section or (not line and len(held) > PASSAGE / 2)
         if breaks or (held and len(held) + len(line) > PASSAGE and len(held) > 100):
             yield start, held.rstrip()
             held = ""
@@ -160,19 +161,25 @@ class Index:
 
     def _ranked(self, db: sqlite3.Connection, phrases: list[str], under: str) -> list[Hit]:
         count = sum(len(rows) for _, rows in self._files.values())
-        held, total = defaultdict[int, float](float), 0.0
+        held, titled, total = defaultdict[int, float](float), defaultdict[int, float](float), 0.0
         for phrase in phrases:
             rows = db.execute("SELECT rowid FROM passages WHERE passages MATCH ?", (phrase,)).fetchall()
             weight = math.log(1 + (count + 1) / max(len(rows), 1))
             total += weight
             for (row,) in rows:
                 held[row] += weight
+            for (row,) in db.execute("SELECT rowid FROM passages WHERE title MATCH ?", (phrase,)):
+                titled[row] += weight
         prefix = f"{under}/" if under else ""
         found = db.execute(
-            "SELECT rowid, -bm25(passages, 5.0) AS fit, path, line, passage FROM passages"
-            " WHERE passages MATCH ? AND substr(path, 1, ?) = ? ORDER BY fit DESC LIMIT ?",
+            "SELECT rowid, -rank, path, line, passage FROM passages"
+            " WHERE passages MATCH ? AND substr(path, 1, ?) = ? ORDER BY rank LIMIT ?",
             (" OR ".join(phrases), len(prefix), prefix, _CANDIDATES),
         ).fetchall()
         # A question in words is more often answered by prose than by the code beside it.
-        found.sort(key=lambda row: -(1 + row[1]) * held[row[0]] * (2 if row[2].lower().endswith(PROSE) else 1))
+        found.sort(
+            key=lambda row: (
+                -(1 + row[1]) * (held[row[0]] + titled[row[0]]) * (2 if row[2].lower().endswith(PROSE) else 1)
+            )
+        )
         return [Hit(path, line, passage, round(held[row] / total, 3)) for row, _, path, line, passage in found]

@@ -187,3 +187,8 @@ def test_passages_lose_nothing_and_know_their_lines(pieces):
     for line, passage in found:
         assert len(passage) <= index.PASSAGE + 101
         assert passage.split("\n")[0].strip() in content.split("\n")[line - 1]
+
+
+def test_a_heading_stays_with_the_text_under_it():
+    found = list(index.passages("Preface.\n\n# Rooms\n\n## Hall\nWide.\n## Attic\nLow."))
+    assert found == [(1, "Preface."), (3, "# Rooms\n\n## Hall\nWide."), (7, "## Attic\nLow.")]
