@@ -75,7 +75,7 @@ def check() -> str:
 def _branch(listed: Any) -> bytes:
     if chosen := options.BRANCH.get():
         return f"refs/heads/{chosen}".encode()
-    default = (listed.symrefs or {}).get(b"HEAD")
+    default: bytes = (listed.symrefs or {}).get(b"HEAD", b"")
     usual = [ref for ref in (default, b"refs/heads/main", b"refs/heads/master") if ref in listed.refs]
     return usual[0] if usual else default or b"refs/heads/main"
 
