@@ -23,7 +23,7 @@ def likely_pairs() -> list[Pair]:
     """The surest first."""
     rows = Contact.objects.values_list("pk", "name", "name_key", "company_id")
     names = {pk: re.findall(r"[^\W_]+", key if name else key.partition("@")[0]) for pk, name, key, _ in rows}
-    employer = {pk: company for pk, _, _, company in rows}
+    employer: dict[int, int | None] = {pk: company for pk, _, _, company in rows}
     found: dict[tuple[int, int], Pair] = {}
     for reason, pairs in (
         ("Same name", _same_name(names, employer)),
