@@ -13,6 +13,7 @@ def _check() -> str:
 
 panels["sidebar.top"].add(Panel("search/link.html"), order=0)
 panels["page.end"].add(Panel("search/palette.html"))
+panels["usage.sources"].add(Panel("search/progress.html", lambda request: {"remark": background.remark()}))
 settings_sections.add(
     SettingsSection("search", "Search", "The model that finds records by meaning.", [EMBEDDINGS], test=_check), order=60
 )

@@ -134,6 +134,7 @@ def test_keywords_serve_while_the_model_downloads(hub, embedder, owner_api, owne
     answer = owner_api.get("search/", q="sedan").json()
     assert (answer["results"][0]["id"], answer["indexing"]) == ("card:car", 2)
     assert "Downloading the search model" in owner_client.get("/search/").text
+    assert "Downloading the search model" in owner_client.get("/usage/").text
     hub.stalled = False
     eventually(lambda: found("automobile") == ["car"])
     cards.put("later", "Later", "Another sedan")
