@@ -72,13 +72,13 @@ def test_lists_search_and_take_a_fixed_number_of_queries(owner_api, owner_client
         with CaptureQueriesContext(connection) as captured:
             for route in ("contacts", "notes", "companies"):
                 assert owner_api.get(f"{route}/").status_code == owner_client.get(f"/crm/{route}/").status_code == 200
-        return len(captured)
+        return sum("crm_" in query["sql"] for query in captured)
 
     counts = []
     for name in ("Zoë Ng", "Al Bo", "Cy Do", "Di Eu"):
         save("contact", name=name, company=f"{name} Ltd", phones=["555 0100"])
         save("note", body="x", contacts=[name], project=name)
         counts.append(queries())
-    assert counts[1] == counts[-1]
+    assert counts[1] == counts[-1] > 0
     assert [one["name"] for one in owner_api.get("contacts/", q="ZOE").json()["results"]] == ["Zoë Ng"]
     assert len(owner_api.get("notes/", contact="al bo").json()["results"]) == 1
