@@ -110,11 +110,11 @@ class SaveDraft(Operation):
         old = plan.old
         strangers = recipients.strangers(run, [*plan.to, *plan.cc, *plan.bcc], plan.thread)
         rows = {
-            "To": (_listed(plan.to), old and _listed(old.people("To"))),
-            "Cc": (_listed(plan.cc), old and _listed(old.people("Cc"))),
+            "To": (_listed(plan.to), _listed(old.people("To")) if old else None),
+            "Cc": (_listed(plan.cc), _listed(old.people("Cc")) if old else None),
             "Bcc": (_listed(plan.bcc), None),
-            "Subject": (plan.subject, old and old.subject),
-            "Body": (self.body or (old.body if old else ""), old and old.body),
+            "Subject": (plan.subject, old.subject if old else None),
+            "Body": (self.body or (old.body if old else ""), old.body if old else None),
             "Not in the thread, nor named by you": (", ".join(person.email for person in strangers), None),
         }
         details = [Detail(label, new, was if was != new else None) for label, (new, was) in rows.items() if new or was]
