@@ -63,7 +63,7 @@ class RequestList(OwnRequests, generics.ListAPIView[MeetingRequest]):
     @extend_schema(request=services.Wanted, responses={201: MeetingRequestSerializer})
     def post(self, request: Request) -> Response:
         """As a guest, ask for a time within a free window. The owner decides."""
-        made = services.request_meeting(api_caller(request), inputs.parse(services.Wanted, request.data))
+        made = services.request_meeting(api_caller(request), inputs.parse(services.Wanted, dict(request.data)))
         return Response(MeetingRequestSerializer(made).data, status=201)
 
 

@@ -23,9 +23,6 @@ def _test() -> str:
     return f"Your calendars can be read, and have {text.plural(len(found.windows), 'free window')}."
 
 
-_test.do_not_call_in_templates = True  # type: ignore[attr-defined]
-
-
 def _for_guest(request: HttpRequest, **given: Any) -> dict[str, Any] | None:
     """It asks Google nothing: the times are on a page of their own."""
     caller = caller_of(request)

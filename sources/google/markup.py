@@ -5,7 +5,8 @@ import re
 
 from contextsite import text
 
-MOST_HTML = 500_000
+# Parsing takes time with the square of the nesting, and anyone can send mail.
+MOST_HTML, MOST_TAGS = 500_000, 6000
 _BLOCKS = {"p", "div", "br", "tr", "li", "blockquote", "h1", "h2", "h3", "h4", "h5", "h6", "table", "pre", "hr"}
 _LINK = re.compile(r'<a href="([^"]*)">([^<]*)</a>')
 
@@ -15,7 +16,7 @@ def plain_text(markup: str) -> str:
 
     # What nh3 leaves is well formed, and has only these tags, so patterns can do the rest.
     tidy = nh3.clean(
-        markup[:MOST_HTML],
+        "<".join(markup[:MOST_HTML].split("<")[:MOST_TAGS]),
         tags={*_BLOCKS, "a", "td"},
         clean_content_tags={"script", "style", "title"},
         attributes={"a": {"href"}, "*": set()},

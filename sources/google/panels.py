@@ -22,9 +22,6 @@ def _test() -> str:
     return "Gmail and Calendar both answer."
 
 
-_test.do_not_call_in_templates = True  # type: ignore[attr-defined]
-
-
 def _connection(request: HttpRequest, **given: Any) -> dict[str, Any]:
     grant = connection.grant() if connection.is_connected() else None
     return {

@@ -83,6 +83,11 @@ def test_html_becomes_text_and_plain_text_is_preferred(google, owner):
     assert ask(owner, id=both.id).results[0].content == "Plain."
 
 
+def test_endlessly_nested_html_is_cut_short(google, owner):
+    mail = google.add_mail(ANA, "A", html="Start" + "<div>" * 7000 + "End")
+    assert ask(owner, id=mail.id).results[0].content == "Start"
+
+
 @pytest.mark.parametrize(("charset", "expected"), [("koi8-r", "Привет"), ("no-such", "ðÒÉ×ÅÔ")])
 def test_text_that_is_not_utf8_follows_its_declared_charset(charset, expected):
     payload = {
