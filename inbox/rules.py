@@ -8,8 +8,8 @@ from contextsite import text
 from contextsite.agent import commands, gate
 from contextsite.agent.run import Run
 from contextsite.agent.tool import Result, Tool
-from contextsite.errors import Invalid
-from inbox import command_tools, tools
+from contextsite.errors import Forbidden, Invalid
+from inbox import blocks, command_tools, tools
 from inbox.models import AckStatus, Update
 
 _RUNDOWN = re.compile(
@@ -82,6 +82,12 @@ _command(
 _command(rf"file {_ONE}", command_tools.file_item, lambda match: {"id": match["number"]})
 
 
+def _refuse_if_blocked(run: Run) -> None:
+    """Before the model, so that a blocked guest spends no tokens."""
+    if blocks.is_blocked(run.caller):
+        raise Forbidden(blocks.REFUSAL)
+
+
 def _own_updates(run: Run) -> Result | None:
     return gate.call(run, tools.my_updates, {}) if _MY_UPDATES.fullmatch(commands.bare(run.words)) else None
 
@@ -98,6 +104,7 @@ def _queue_unless_chat(run: Run) -> Result | None:
     return None if is_chat else _queue_as_written(run)
 
 
+commands.guest_commands.add(_refuse_if_blocked, order=0)
 commands.guest_commands.add(_own_updates)
 commands.guest_fallbacks.add(_queue_as_written, order=90)
 commands.guest_rescues.add(_queue_unless_chat)

@@ -33,10 +33,6 @@ def _test() -> str:
     return f"{done} To hear your replies, it also needs an app-level token or a signing secret."
 
 
-# A template calls any function that it looks up, and opening the page must not send a DM.
-_test.do_not_call_in_templates = True  # type: ignore[attr-defined]
-
-
 def _manifests(request: HttpRequest) -> dict[str, Any]:
     def offer(socket_mode: bool) -> dict[str, str]:
         app = manifest(socket_mode=socket_mode)

@@ -66,7 +66,7 @@ def test_the_tool_sweeps_now(owner):
 def test_a_rescheduled_one_leaves_the_queue_and_fires_again(owner, owner_api):
     reminder = remind(owner, "today at 15:00", "2027-06-07T09:00Z")
     sweep_at("2027-06-07T15:00Z")
-    owner_api.patch(f"reminders/{reminder.pk}/", due_at="2027-06-08T10:00:00Z")
+    assert owner_api.patch(f"reminders/{reminder.pk}/", due_at="2027-06-08T10:00:00Z").status_code == 200
     assert not Update.objects.filter(is_open=True).exists()
     sweep_at("2027-06-08T10:00Z")
     assert fired() == ["2027-06-07 15:00", "2027-06-08 10:00"]
