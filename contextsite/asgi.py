@@ -1,4 +1,4 @@
-"""The ASGI app: sockets through Channels, and pages through Django on a pool of threads."""
+"""The ASGI app: sockets through Channels, MCP through its SDK, and pages through Django on a pool of threads."""
 
 import os
 from importlib import import_module
@@ -21,6 +21,10 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "contextsite.settings")
 pages: Any = WSGIMiddleware(get_wsgi_application(), workers=THREADS)  # type: ignore[arg-type]
 import_module(settings.ROOT_URLCONF)
 
+from contextsite.agent.mcp.door import Door  # noqa: E402 - it needs the models, which are loaded only now.
+
+mcp = Door(otherwise=pages)
+
 
 async def no_such_socket(scope: Message, receive: Receive, send: Send) -> None:
     await send({"type": "websocket.close"})
@@ -28,8 +32,8 @@ async def no_such_socket(scope: Message, receive: Receive, send: Send) -> None:
 
 application = ProtocolTypeRouter(
     {
-        "http": with_whole_bodies(pages),
+        "http": with_whole_bodies(mcp),
         "websocket": URLRouter([*routes.collect("socket_patterns"), re_path("", no_such_socket)]),  # type: ignore[arg-type]
-        "lifespan": pages,
+        "lifespan": mcp.lifespan,
     }
 )
