@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django.conf import settings
+from django.http import HttpRequest
 
 from contextsite import environment
 
@@ -17,6 +18,10 @@ def origin(host: str, scheme: str) -> str:
     """For a Host that is already checked. A proxy may hide that the public address is https."""
     public = settings.CONTEXT_URL
     return public if urlsplit(public).netloc.lower() == host.lower() else f"{scheme}://{host}"
+
+
+def origin_of(request: HttpRequest) -> str:
+    return origin(request.get_host(), request.scheme or "http")
 
 
 def with_absolute_links(data: Any) -> Any:

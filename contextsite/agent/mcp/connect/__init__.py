@@ -1,0 +1,1 @@
+"""Registering the owner's server with the AI clients on this machine."""
