@@ -57,6 +57,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.idp.oidc",
     "allauth.socialaccount",
     "allauth.socialaccount.providers.google",
     "django_htmx",
@@ -193,6 +194,10 @@ if _google := environment.read("GOOGLE_API_URL").rstrip("/"):
         ACCESS_TOKEN_URL=f"{_google}/token",
         IDENTITY_URL=f"{_google}/userinfo",
     )
+IDP_OIDC_ADAPTER = "contextsite.agent.mcp.oauth.adapter.Adapter"
+# Without "openid" there are no ID tokens, and so no signing key to keep.
+IDP_OIDC_SCOPE_CHOICES = IDP_OIDC_DEFAULT_SCOPES = ["context"]
+IDP_OIDC_REFRESH_TOKEN_EXPIRES_IN = 90 * 24 * 3600
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
