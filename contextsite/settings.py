@@ -112,13 +112,13 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 def _database() -> dict[str, Any]:
     schemes = ("postgres", "postgresql", "psql", "sqlite")
     url = environment.url_setting("DATABASE_URL", schemes, "postgres://user:password@localhost/context")
-    given = environ.Env.db_url_config(url) if url else {"NAME": CONTEXT_HOME / "context.sqlite3"}
+    given: dict[str, Any] = environ.Env.db_url_config(url) if url else {"NAME": CONTEXT_HOME / "context.sqlite3"}
     if url and not url.startswith("sqlite"):
         pool = {"min_size": 1, "max_size": 24, "timeout": 10, "max_idle": 60}
         options = {"connect_timeout": 5, **given.get("OPTIONS", {}), "pool": pool}
         return {**given, "OPTIONS": options, "CONN_HEALTH_CHECKS": True}
     return {
-        "ENGINE": "django.db.backends.sqlite3",
+        "ENGINE": "contextsite.sqlite",
         "NAME": given["NAME"],
         "CONN_MAX_AGE": None,
         "OPTIONS": {

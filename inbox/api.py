@@ -15,7 +15,7 @@ from contextsite.identity.rest import IsVerified, api_caller
 from contextsite.web.rest import IDEMPOTENCY_KEY, choice_parameter, idempotency_key
 from inbox import access, rundown, tools
 from inbox.models import AckStatus, Update, WorkStatus
-from inbox.serializers import ItemSerializer, SentSerializer, serializer_for
+from inbox.serializers import ItemSerializer, SentSerializer, serializer_for, to_json
 from inbox.services import arrivals, replies, triage
 
 _FILTERS = {"ack_status": AckStatus.values, "work_status": WorkStatus.values}
@@ -24,7 +24,7 @@ _ITEM_OR_WAITING = {200: ItemSerializer, 202: WaitingSerializer}
 
 def _item(request: Request, pk: UUID, status: int = 200) -> Response:
     caller = api_caller(request)
-    return Response(serializer_for(caller.is_owner)(access.access_update(caller, pk)).data, status=status)
+    return Response(to_json(access.access_update(caller, pk), for_owner=caller.is_owner), status=status)
 
 
 class UpdateList(generics.ListAPIView):
@@ -54,7 +54,7 @@ class UpdateList(generics.ListAPIView):
         """Leave an update. Its sender is the caller."""
         submission = inputs.parse(arrivals.Submission, request.data)
         update = arrivals.submit(api_caller(request), submission, key=idempotency_key(request))
-        return Response(self.get_serializer_class()(update).data, status=201)
+        return Response(to_json(update, for_owner=api_caller(request).is_owner), status=201)
 
 
 class UpdateDetail(APIView):

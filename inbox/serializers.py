@@ -1,3 +1,6 @@
+from functools import cache
+from typing import Any
+
 from rest_framework import serializers
 
 from inbox.models import Reply, Update
@@ -55,3 +58,13 @@ class ItemSerializer(SentSerializer):
 
 def serializer_for(is_owner: bool) -> type[SentSerializer]:
     return ItemSerializer if is_owner else SentSerializer
+
+
+@cache
+def _built(is_owner: bool) -> SentSerializer:
+    return serializer_for(is_owner)()
+
+
+def to_json(update: Update, *, for_owner: bool) -> dict[str, Any]:
+    """Reuses one serializer, since building its fields costs more than storing an update does."""
+    return _built(for_owner).to_representation(update)

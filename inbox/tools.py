@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated
 from uuid import UUID
 
 from pydantic import AliasChoices, BeforeValidator, Field
@@ -17,7 +17,7 @@ from contextsite.inputs import CommaListed, Id, Input, Title
 from inbox import access
 from inbox import rundown as rundowns
 from inbox.models import Kind, Update
-from inbox.serializers import ItemSerializer, SentSerializer
+from inbox.serializers import to_json
 from inbox.services import arrivals, replies, triage
 
 GUEST_TEXT = "a guest's update"
@@ -62,7 +62,7 @@ def my_updates(run: Run, arguments: NoArguments) -> Result:
         lines.append(
             f"- {text.quoted(update.title)}: {update.ack_status}" + (f", with {text.quoted(last)}" if last else "")
         )
-    results = [{**SentSerializer(update).data, "body": text.shorten(update.body, 300)} for update in newest]
+    results = [{**to_json(update, for_owner=False), "body": text.shorten(update.body, 300)} for update in newest]
     return Result(
         {"results": results, "omitted": max(own.count() - MOST_OWN, 0)},
         "\n".join(lines) or "You have left no updates.",
@@ -87,7 +87,7 @@ def rundown(run: Run, arguments: Rundown) -> Result:
 
 
 def _in_full(item: Update) -> Result:
-    data: dict[str, Any] = dict(ItemSerializer(item).data)
+    data = to_json(item, for_owner=True)
     # "Yesterday" in an old update means the day before it was written.
     found = clock.resolve(f"{item.title}. {item.body}"[:2000], now=item.created_at)
     if found.when:

@@ -65,6 +65,14 @@ def caller_for(account: Account, door: str, **traits: Any) -> Caller:
     return Caller(Role.GUEST, door, account.pk, account.label, **{**traits, "can_approve": False})
 
 
+def stand_in(caller: Caller) -> Account | None:
+    """The caller's account without a query. Fields that the caller does not know load when they are read."""
+    if caller.account_id is None:
+        return None
+    label = "" if caller.acts_for_owner else caller.label
+    return Account.from_db("default", ["id", "is_owner", "label"], [caller.account_id, caller.acts_for_owner, label])
+
+
 def owner_caller(door: str, **traits: Any) -> Caller:
     return caller_for(owner(), door, **traits)
 

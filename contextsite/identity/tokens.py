@@ -15,6 +15,12 @@ from contextsite.registry import Registry
 PREFIX = "ctx_"
 MAX_PER_GUEST = 20
 _USE_PRECISION = timedelta(minutes=5)
+# Every request with a token makes this query, and building it through the ORM took a fifth of a guest's update.
+_LOOKUP = """
+    SELECT token.*, account.is_owner, account.label
+    FROM identity_token token JOIN identity_account account ON account.id = token.account_id
+    WHERE token.digest = %s AND token.revoked_at IS NULL AND account.is_active
+"""
 
 # Other kinds of bearer token, such as OAuth's. Each takes the secret and the door.
 other_kinds: Registry[Callable[[str, str], Caller | None]] = Registry()
@@ -68,17 +74,14 @@ def set_trust(caller: Caller, token_id: int, trusted: bool) -> None:
 def resolve(secret: str, door: str) -> Caller | None:
     if not secret.startswith(PREFIX):
         return next(filter(None, (kind(secret, door) for kind in other_kinds)), None)
-    try:
-        token = Token.objects.select_related("account").get(digest=vault.digest(secret))
-    except Token.DoesNotExist:
-        return None
-    if token.revoked_at or not token.account.is_active:
+    token = next(iter(Token.objects.raw(_LOOKUP, [vault.digest(secret)])), None)
+    if token is None:
         return None
     now = timezone.now()
     if token.last_used_at is None or now - token.last_used_at > _USE_PRECISION:
         Token.objects.filter(pk=token.pk).update(last_used_at=now)
     return accounts.caller_for(
-        token.account,
+        Account(pk=token.account_id, is_owner=bool(token.is_owner), label=token.label),  # type: ignore[attr-defined]
         door,
         trusted=token.trusted,
         read_only=token.read_only,

@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, ConfigDict, Field
 from contextsite import limits, text, vault
 from contextsite.dates import clock
 from contextsite.errors import Conflict, TooFast
+from contextsite.identity import accounts
 from contextsite.identity.caller import Caller
 from contextsite.inputs import Cleaned, Input, Tags, Title
 from contextsite.jobs import live, notify
@@ -56,7 +57,7 @@ def submit(caller: Caller, submission: Submission, *, key: str | None = None, cl
             blocks.admit(caller)
             update = Update.objects.create(
                 **submission.model_dump(),
-                sender_id=caller.account_id,
+                sender=accounts.stand_in(caller),
                 # Without quotation marks, which could close the ones that it is shown in.
                 claimed_name="" if caller.account_id else text.quotable(claimed_name, 200),
                 address_digest="" if caller.account_id else blocks.address_digest(caller),

@@ -1,0 +1,1 @@
+"""Django's SQLite back end, with this process's writers taking turns."""
