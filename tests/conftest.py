@@ -44,6 +44,7 @@ def pytest_collection_modifyitems(config, items):
     """What needs a missing program is left out, not skipped. In CI nothing may be missing."""
     missing = {
         "browser": not (chromium() or os.environ.get("CI")),
+        "node": not ((config.rootpath / "tests/typescript/node_modules").is_dir() or os.environ.get("CI")),
         "postgres": not os.environ.get("TEST_DATABASE_URL"),
     }
     left_out = [item for item in items if any(missing.get(mark.name) for mark in item.iter_markers())]
