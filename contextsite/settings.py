@@ -43,6 +43,7 @@ PROJECT_APPS = [
     "inbox",
     "inbox.peers",
     "skills",
+    "skills.demo",
     "scheduling",
     "scheduling.booking",
 ]

@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
-from contextsite import options
+from contextsite import environment, options
 from contextsite.errors import Forbidden, NotFound
 from contextsite.identity import accounts, links, tokens
 from contextsite.identity.access import View, caller_of, public, signed_in
@@ -30,7 +30,8 @@ TOKEN_KINDS: dict[str, dict[str, bool]] = {
 @require_GET
 def sign_in(request: HttpRequest, secret: str) -> HttpResponse:
     owner = links.redeem(secret, owner=True)
-    response = perform_login(request, owner, redirect_url="/" if owner.has_usable_password() else reverse("welcome"))
+    is_set_up = owner.has_usable_password() or environment.read("CONTEXT_DEMO")
+    response = perform_login(request, owner, redirect_url="/" if is_set_up else reverse("welcome"))
     request.session[_CAME_BY_LINK] = True
     if owner.has_usable_password():
         messages.info(request, "Signed in. If you forgot your password, set a new one in Settings.")

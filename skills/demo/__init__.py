@@ -1,0 +1,1 @@
+"""The fictional week behind `contextsite up --demo`."""
