@@ -54,7 +54,9 @@ class Unavailable(ContextError):
 
     status = 503
 
-    def __init__(self, message: str, *, retry: bool = True, retry_after: float | None = None) -> None:
-        super().__init__(message)
+    def __init__(
+        self, message: str, *, retry: bool = True, retry_after: float | None = None, untrusted: bool = False
+    ) -> None:
+        super().__init__(message, untrusted=untrusted)
         self.retry = retry
         self.retry_after = retry_after

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from contextsite import text
-from contextsite.errors import Unavailable
 from contextsite.inputs import Cleaned, Input, Line
 
 # For a field that is accepted but left out of the schema that models read, to keep prompts short.
@@ -63,14 +62,6 @@ class Answer(BaseModel):
 def _gist(found: Document) -> str:
     gist = found.snippet or found.content or ""
     return "" if text.one_line(gist) == found.name else gist
-
-
-class QuotedFailure(Unavailable):
-    """The source is down, and the message quotes what it said. A run that reads it is marked."""
-
-    def __init__(self, message: str) -> None:
-        super().__init__(message)
-        self.untrusted = True
 
 
 @dataclass(frozen=True)

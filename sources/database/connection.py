@@ -14,7 +14,6 @@ from sqlalchemy.types import NullType
 
 from contextsite import text
 from contextsite.errors import Invalid, Unavailable
-from sources.answers import QuotedFailure
 from sources.database.dialects import OUR_OWN, dialect_for
 
 SECONDS = 10.0
@@ -84,7 +83,7 @@ class Database:
                 raise Unavailable(f"The statement was stopped at the limit of {SECONDS:g} s.", retry=False) from None
             if ready:
                 raise Invalid(f"The database refused it: {self._said(error)}", untrusted=True) from None
-            raise QuotedFailure(f"It cannot be opened: {self._said(error)}") from None
+            raise Unavailable(f"It cannot be opened: {self._said(error)}", untrusted=True) from None
 
     def _said(self, error: BaseException) -> str:
         said, url = str(error).partition("\nLINE ")[0], self.dialect.url

@@ -63,5 +63,6 @@ searchables.register(
         "knowledge",
         entries=lambda ids: {page.path: _entry(page) for page in _pages(ids)},
         all_ids=lambda: pages().values_list("path", flat=True),
+        catch_up=scan.catch_up,
     )
 )

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 from contextsite import text
 from contextsite.errors import ContextError, Unavailable
-from sources.answers import QuotedFailure
 
 if TYPE_CHECKING:
     from mcp import Client
@@ -38,7 +37,7 @@ def plain_errors(secrets: Sequence[str] = ()) -> Iterator[None]:
             raise error from None
         if isinstance(error, MCPError):
             said = text.shorten(text_without(str(error), secrets), 200)
-            raise QuotedFailure(f"The server failed: {said}") from None
+            raise Unavailable(f"The server failed: {said}", untrusted=True) from None
         if isinstance(error, FileNotFoundError | PermissionError):
             raise Unavailable("Its command was not found, or cannot be run.", retry=False) from None
         raise Unavailable(f"The server could not be reached ({type(error).__name__}).") from None

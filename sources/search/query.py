@@ -1,9 +1,11 @@
 """The one search. It checks no caller: whoever calls it has."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from contextsite import database
+from contextsite.errors import ContextError
 from contextsite.text import one_line
 from sources.answers import Answer, Document
 from sources.search.models import Passage
@@ -46,6 +48,9 @@ def explained(
         for kind, searchable in searchables.items()
         if (not kinds or kind in kinds) and (not namespaces or searchable.namespace in namespaces)
     }
+    for kind in scope:
+        with suppress(ContextError):  # What is already indexed can still be found.
+            searchables[kind].catch_up()
     ranking = rank(one_line(text[:LONGEST_QUERY]), scope, limit, min_score or 0)
     rows = Passage.objects.defer("terms", "vector")
     passages = {row.pk: row for ids in database.chunks(list(ranking.best)) for row in rows.filter(pk__in=ids)}

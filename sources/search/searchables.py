@@ -27,6 +27,8 @@ class Searchable:
     # The entry for each of these ids that exists, in a fixed number of queries.
     entries: Callable[[Sequence[str]], Mapping[str, Entry]]
     all_ids: Callable[[], Iterable[str]]
+    # Called before each search, for records that can change behind our back. It must be cheap.
+    catch_up: Callable[[], None] = lambda: None
 
 
 searchables: dict[str, Searchable] = {}

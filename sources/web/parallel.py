@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from contextsite import text
 from contextsite.errors import Unavailable
-from sources.answers import Document, QuotedFailure
+from sources.answers import Document
 from sources.background import settle
 from sources.mcp import client
 from sources.web import options
@@ -72,7 +72,7 @@ def _keyless(tool: str, arguments: dict[str, Any]) -> Any:
         raise Unavailable("Parallel did not answer in time.") from None
     if result.is_error:
         said = text.shorten(client.text_of(result), 150)
-        raise QuotedFailure(f"Parallel's free endpoint refused ({said}). An API key raises its limits.")
+        raise Unavailable(f"Parallel's free endpoint refused ({said}). An API key raises its limits.", untrusted=True)
     try:
         return json.loads(client.text_of(result))
     except ValueError:

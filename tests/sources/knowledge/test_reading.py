@@ -154,3 +154,8 @@ def test_what_is_written_reads_back_the_same(content, like):
 def test_ask_finds_an_outside_edit_with_no_worker(kb):
     kb.save("zoo.md", "# Zoo notes\nThe walrus sleeps.")
     assert "Zoo notes" in call_command("ask", "search walrus", stdout=io.StringIO())
+
+
+def test_the_one_search_finds_an_outside_edit_at_once(kb, owner_api):
+    kb.save("zoo.md", "# Zoo notes\nThe walrus sleeps.")
+    assert [found["name"] for found in owner_api.get("search/", q="walrus").json()["results"]] == ["Zoo notes"]
