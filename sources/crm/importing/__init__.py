@@ -1,0 +1,1 @@
+"""Contacts from and to vCard and CSV. The readers need no database: start at reading.py."""
