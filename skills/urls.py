@@ -1,5 +1,6 @@
 from django.urls import path
 
+from skills import api, views
 from skills.today import views as today
 
 urlpatterns = [
@@ -7,4 +8,14 @@ urlpatterns = [
     path("today/timeline/", today.timeline, name="today-timeline"),
     path("today/capture/", today.capture, name="capture"),
     path("today/date/", today.understood_date, name="capture-date"),
+    path("playbooks/", views.playbooks, name="playbooks"),
+    path("playbooks/_new/", views.edit, name="playbook-new"),
+    path("playbooks/<str:name>/", views.playbook, name="playbook"),
+    path("playbooks/<str:name>/run/", views.run, name="playbook-run"),
+    path("playbooks/<str:name>/edit/", views.edit, name="playbook-edit"),
+    path("playbooks/<str:name>/remove/", views.remove, name="playbook-remove"),
+]
+api_patterns = [
+    path("playbooks/", api.PlaybookList.as_view()),
+    path("playbooks/<str:name>/run/", api.PlaybookRun.as_view()),
 ]

@@ -1,0 +1,39 @@
+"""The last resort for a digest, and what follows its delivery."""
+
+from typing import Any
+
+from contextsite.identity import accounts
+from contextsite.jobs import live, notify
+from contextsite.jobs.models import Notification
+from inbox.services import arrivals, triage
+from scheduling.models import ScheduledRun
+from skills import briefed
+
+KIND = "digest"
+
+
+class QueueNotifier:
+    name = "queue"
+
+    def reaches(self, notification: Notification) -> bool:
+        return notification.kind == KIND and notification.recipient.is_owner
+
+    def deliver(self, notification: Notification) -> None:
+        is_clean = ScheduledRun.objects.filter(public_id=notification.subject_id or None, untrusted=False).exists()
+        arrivals.post_brief(notification.title, notification.body, key=notification.key, untrusted=not is_clean)
+
+
+def reaches_outside() -> bool:
+    """Whether Slack or mail is set up to carry a digest."""
+    probe = Notification(recipient=accounts.owner(), kind=KIND)
+    return any(one.reaches(probe) for one in notify.notifiers if not isinstance(one, QueueNotifier))
+
+
+def on_delivered(notification: Notification, **_: Any) -> None:
+    if notification.kind == KIND:
+        triage.mark_briefed(accounts.scheduled_caller(), briefed.numbers_in(notification.body))
+        sending = ScheduledRun.objects.filter(
+            public_id=notification.subject_id or None, status=ScheduledRun.Status.SENDING
+        )
+        sending.update(status=ScheduledRun.Status.DELIVERED, delivered_by=notification.delivered_by)
+        live.publish("schedules")

@@ -1,0 +1,3 @@
+from contextsite.web.slots import NavItem, navigation
+
+navigation.add(NavItem("Schedules", "schedules", "clock", group="System"), order=70)

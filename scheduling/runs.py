@@ -1,0 +1,104 @@
+"""A claimed occurrence, from its job to its notification."""
+
+from contextlib import suppress
+from typing import Any
+
+from django.core.cache import cache
+from django.db import IntegrityError, transaction
+from django.urls import reverse
+from django.utils import timezone
+
+from contextsite import text
+from contextsite.agent.run import Run
+from contextsite.dates import clock
+from contextsite.errors import ContextError, Unavailable
+from contextsite.identity import accounts
+from contextsite.jobs import live, notify, runner
+from contextsite.jobs.queue import job
+from inbox.services.arrivals import LATE_AFTER
+from scheduling import delivery, meetings, options
+from scheduling.models import ScheduledRun
+from skills import library
+from skills import services as playbooks
+from skills.gathering import paragraphs
+
+ATTEMPTS = 4
+OVERTAKEN = "A later run took its place."
+Status = ScheduledRun.Status
+
+
+@transaction.atomic
+def start(**fields: Any) -> ScheduledRun:
+    row = ScheduledRun.objects.create(**fields)
+    carry_out.enqueue(run_id=row.pk)
+    return row
+
+
+def claim_meetings() -> None:
+    """An occurrence keeps its event id when it is moved, so it is briefed once wherever it goes."""
+    # However many workers there are, one of them polls.
+    if not options.MEETING_BRIEFS.get() or not cache.add("meeting-poll", True, meetings.POLL_SECONDS - 30):
+        return
+    with suppress(Unavailable):
+        for event in meetings.imminent():
+            if not ScheduledRun.objects.filter(event_id=event.id).exists():
+                with suppress(IntegrityError):
+                    start(event_id=event.id)
+
+
+@job("scheduled_run", max_attempts=ATTEMPTS)
+def carry_out(run_id: int) -> None:
+    row = ScheduledRun.objects.select_related("schedule").filter(pk=run_id, status=Status.WAITING).first()
+    if row is None:
+        return
+    try:
+        _write(row)
+    except Exception as error:
+        expected = isinstance(error, ContextError)
+        if (not expected or isinstance(error, Unavailable)) and runner.attempt() < ATTEMPTS:
+            raise
+        reason = str(error) if expected else f"It failed unexpectedly ({type(error).__name__})."
+        title = f"The scheduled {row.schedule.playbook if row.schedule else 'meeting brief'} could not run"
+        _finish(row, title, text.inline(reason, 500), reverse("schedules"), status=Status.FAILED, problem=reason[:500])
+        if not expected:
+            raise
+
+
+def _write(row: ScheduledRun) -> None:
+    schedule, now, dependencies = row.schedule, timezone.now(), {}
+    waiting = ScheduledRun.objects.filter(pk=row.pk, status=Status.WAITING)
+    if schedule:
+        if not row.by_hand and schedule.next_at and schedule.next_at <= now:
+            waiting.update(status=Status.SKIPPED, problem=OVERTAKEN)
+            return
+        playbook, argument = library.get(schedule.playbook), schedule.argument
+    elif event := next((one for one in meetings.imminent() if one.id == row.event_id), None):
+        playbook, argument, dependencies = library.get("prep-for"), event.title[:300], {"event": event}
+    else:
+        waiting.delete()  # It was cancelled or moved meanwhile. If it comes round again, so does its brief.
+        return
+    run = Run(accounts.scheduled_caller(may_file=playbook.files), id=row.public_id, dependencies=dependencies)
+    outcome = playbooks.perform(run, playbook, argument)
+    late = bool(schedule) and not row.by_hand and now - row.due_at > LATE_AFTER
+    stands_for = f" It also stands for {text.plural(row.missed, 'earlier run')}." if row.missed else ""
+    lateness = f"Late: this was due {clock.describe(row.due_at)}.{stands_for}" if late else ""
+    _finish(
+        row,
+        f"{outcome.title} (late)" if late else outcome.title,
+        paragraphs(lateness, outcome.markdown, *(receipt.markdown for receipt in run.receipts)),
+        playbook.get_absolute_url(),
+        status=Status.SENDING,
+        late=late,
+        untrusted=bool(run.untrusted),
+        problem=text.shorten(f"Could not read {', '.join(outcome.missing)}.", 500) if outcome.missing else "",
+    )
+
+
+@transaction.atomic
+def _finish(row: ScheduledRun, title: str, body: str, path: str, **ended: Any) -> None:
+    if ScheduledRun.objects.filter(pk=row.pk, status=Status.WAITING).update(**ended):
+        subject = str(row.public_id)
+        notify.notify(
+            key=f"digest:{subject}", kind=delivery.KIND, subject_id=subject, title=title, body=body, path=path
+        )
+        live.publish("schedules")

@@ -1,0 +1,178 @@
+"""Making and changing schedules, and claiming their occurrences."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from contextsite import database
+from contextsite.dates import clock
+from contextsite.errors import Conflict, Invalid, NotFound
+from contextsite.identity.caller import Caller
+from contextsite.inputs import Input, Line, Title
+from scheduling import delivery, options, runs, timing
+from scheduling.models import Schedule, ScheduledRun
+from skills import library
+
+MOST = 100
+KEPT_FOR = timedelta(days=90)
+_DIGESTS = {
+    "daily-rundown": {"repeat": "FREQ=DAILY", "anchor": "2024-01-01T07:30:00"},
+    "week-plan": {"repeat": "FREQ=WEEKLY;BYDAY=SU", "anchor": "2024-01-07T18:00:00"},
+}
+
+
+class NewSchedule(Input):
+    playbook: Title
+    when: Title
+    argument: Line = ""
+    paused: bool = False
+
+
+class ScheduleChange(Input):
+    playbook: Title | None = None
+    when: Title | None = None
+    argument: Line | None = None
+    paused: bool | None = None
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    with transaction.atomic():
+        database.lock("schedules")
+        yield
+
+
+def _rows() -> QuerySet[Schedule]:
+    return Schedule.objects.filter(deleted=False)
+
+
+def schedules(caller: Caller) -> QuerySet[Schedule]:
+    caller.require_reader()
+    _keep_current()
+    return _rows()
+
+
+def get(caller: Caller, pk: int) -> Schedule:
+    if found := schedules(caller).filter(pk=pk).first():
+        return found
+    raise NotFound("There is no such schedule.")
+
+
+def create(caller: Caller, new: NewSchedule) -> Schedule:
+    caller.require_owner()
+    with _alone():
+        if schedules(caller).count() >= MOST:
+            raise Invalid(f"There can be at most {MOST} schedules.")
+        return _changed(Schedule(), ScheduleChange(**new.model_dump()))
+
+
+def change(caller: Caller, pk: int, wanted: ScheduleChange) -> Schedule:
+    caller.require_owner()
+    with _alone():
+        return _changed(get(caller, pk), wanted)
+
+
+def _changed(schedule: Schedule, wanted: ScheduleChange) -> Schedule:
+    if wanted.playbook is not None:
+        try:
+            schedule.playbook = library.get(wanted.playbook).name
+        except (NotFound, Invalid) as error:
+            raise Invalid(error.message, field="playbook") from None
+    if wanted.argument is not None:
+        schedule.argument = wanted.argument
+    if schedule.playbook == "research" and not schedule.argument:
+        raise Invalid("What should it research?", field="argument")
+    # Saving the form with its time untouched must not restart a series such as "every other Tuesday".
+    if wanted.when is not None and not (schedule.pk and wanted.when == timing.in_words(schedule)):
+        schedule.repeat, schedule.anchor = timing.read(wanted.when, timezone.now())
+        schedule.on_since = None
+    if wanted.paused is not None:
+        schedule.paused = wanted.paused
+    _settle(schedule, delivery.reaches_outside())
+    return schedule
+
+
+def delete(caller: Caller, pk: int) -> None:
+    caller.require_owner()
+    with _alone():
+        schedule = get(caller, pk)
+        if schedule.default:
+            schedule.runs.all().delete()
+            _rows().filter(pk=pk).update(deleted=True, next_at=None)
+        else:
+            schedule.delete()
+
+
+def run_now(caller: Caller, pk: int) -> ScheduledRun:
+    """Even while it is paused. Its next run stays as it was, and a second press joins the first."""
+    caller.require_owner()
+    with _alone():
+        schedule = get(caller, pk)
+        waiting = schedule.runs.filter(by_hand=True, status=ScheduledRun.Status.WAITING).first()
+        return waiting or runs.start(schedule=schedule, by_hand=True)
+
+
+def set_meeting_briefs(caller: Caller, *, on: bool) -> None:
+    caller.require_owner()
+    if options.MEETING_BRIEFS.from_environment:
+        raise Conflict(f"{options.MEETING_BRIEFS.name} is set in the environment. Change it there.")
+    options.MEETING_BRIEFS.set("true" if on else "")
+
+
+def _is_on(schedule: Schedule, reachable: bool) -> bool:
+    return reachable if schedule.paused is None else not schedule.paused
+
+
+def _settle(schedule: Schedule, reachable: bool) -> None:
+    """Nothing is owed for the time that it was off."""
+    is_on = _is_on(schedule, reachable)
+    if not (is_on and schedule.on_since):
+        schedule.on_since, schedule.fired_for = timezone.now() if is_on else None, None
+    timing.follow_the_zone(schedule)
+    schedule.save()
+
+
+def _keep_current() -> None:
+    """It writes only when something has changed, since it runs every few seconds."""
+    everything, reachable, zone = list(Schedule.objects.all()), delivery.reaches_outside(), clock.zone().key
+    missing = [name for name in _DIGESTS if all(one.default != name for one in everything)]
+    live = (one for one in everything if not one.deleted)
+    if missing or any(one.zone != zone or _is_on(one, reachable) != bool(one.on_since) for one in live):
+        with _alone():
+            for name in missing:
+                Schedule.objects.get_or_create(
+                    default=name, defaults={"playbook": name, "paused": None, **_DIGESTS[name]}
+                )
+            for schedule in _rows():
+                _settle(schedule, reachable)
+
+
+def claim_due() -> list[ScheduledRun]:
+    """Safe to run at any time, in any number of processes at once."""
+    _keep_current()
+    due = list(_rows().filter(next_at__lte=timezone.now()).values_list("pk", flat=True))
+    return [run for pk in due if (run := _claim(pk))]
+
+
+def _claim(pk: int) -> ScheduledRun | None:
+    # The claim, the run and its job commit together, so a crash can neither lose nor double it.
+    with _alone():
+        now = timezone.now()
+        schedule = _rows().filter(pk=pk, next_at__lte=now).first()
+        if schedule is None or schedule.next_at is None:
+            return None
+        *missed, latest = timing.passed(schedule, schedule.next_at, now)
+        schedule.fired_for, schedule.next_at = latest, timing.following(schedule, now)
+        schedule.save()
+        overtaken = schedule.runs.filter(by_hand=False, status=ScheduledRun.Status.WAITING)
+        overtaken.update(status=ScheduledRun.Status.SKIPPED, problem=runs.OVERTAKEN)
+        return runs.start(schedule=schedule, due_at=latest, missed=len(missed))
+
+
+def forget_old_runs() -> None:
+    last = [run.pk for schedule in _rows() if (run := schedule.last_run)]
+    ScheduledRun.objects.filter(due_at__lt=timezone.now() - KEPT_FOR).exclude(pk__in=last).delete()

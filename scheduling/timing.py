@@ -1,0 +1,60 @@
+"""When a schedule runs: from words, back to words, and from one occurrence to the next."""
+
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from contextsite import dates, text
+from contextsite.dates import clock
+from contextsite.errors import Invalid
+from scheduling.models import Schedule
+
+MOST_COUNTED = 10_000
+
+
+def read(words: str, now: datetime) -> tuple[str, str]:
+    """The repeat and its anchor."""
+    found = clock.resolve(words, now=now)
+    if found.at is None:
+        unknown = f"I cannot read “{text.shorten(words, 60)}” as a time. Try “weekdays at 7:30” or “every Sunday 6pm”."
+        raise Invalid(found.doubt or unknown, field="when")
+    first = clock.local(found.at).replace(tzinfo=None, microsecond=0)
+    if "BYHOUR" in found.repeat:
+        # If the clocks skip its first time, `first` is the gap's end, and the series must start before the gap.
+        moment = timedelta(seconds=1)
+        first = clock.local(found.at.astimezone(UTC) - moment).replace(tzinfo=None, microsecond=0) + moment
+    if not found.repeat and found.at <= now:
+        raise Invalid("That time has already passed.", field="when")
+    return found.repeat, first.isoformat()
+
+
+def in_words(schedule: Schedule) -> str:
+    first, repeat = datetime.fromisoformat(schedule.anchor), schedule.repeat
+    if not repeat:
+        return f"Once, on {clock.describe(first)}"
+    if "BYHOUR" not in repeat and "HOURLY" not in repeat:
+        repeat += f";BYHOUR={first.hour}" + ("" if "BYMINUTE" in repeat else f";BYMINUTE={first.minute}")
+    words = dates.describe_repeat(repeat)
+    return words[0].upper() + words[1:]
+
+
+def following(schedule: Schedule, after: datetime) -> datetime | None:
+    start = datetime.fromisoformat(schedule.anchor)
+    return dates.next_occurrence(schedule.repeat, start=start, after=after, zone=clock.zone())
+
+
+def passed(schedule: Schedule, due: datetime, now: datetime) -> list[datetime]:
+    """`due`, and the occurrences from then until now."""
+    found = [due]
+    while len(found) < MOST_COUNTED and (coming := following(schedule, found[-1])) and coming <= now:
+        found.append(coming)
+    return found
+
+
+def follow_the_zone(schedule: Schedule) -> None:
+    """The last run keeps its time on the clock, so flying west does not bring the same morning twice."""
+    zone = clock.zone()
+    if schedule.fired_for:
+        on_the_clock = schedule.fired_for.astimezone(ZoneInfo(schedule.zone)).replace(tzinfo=None)
+        schedule.fired_for = dates.localize(on_the_clock, zone)
+    after = schedule.fired_for or schedule.on_since
+    schedule.zone, schedule.next_at = zone.key, following(schedule, after) if after else None

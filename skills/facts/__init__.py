@@ -1,0 +1,1 @@
+"""The code that gathers each built-in playbook's facts. Each module has `gather(run, argument)`."""

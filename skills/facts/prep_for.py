@@ -1,0 +1,116 @@
+from collections.abc import Callable, Iterable
+from datetime import timedelta
+
+from contextsite import dates, text
+from contextsite.agent.run import Run
+from contextsite.dates import clock
+from inbox.briefs import Line, Section
+from skills.facts import agenda, lines, reading, subjects
+from skills.facts.subjects import Subject
+from skills.gathering import Facts, Gathering
+from sources.calendar.events import Event
+from sources.crm import documents, selection, timeline
+
+LOOK_AHEAD = timedelta(days=8)
+MOST = 8
+_TITLES = {
+    "meeting": "The meeting",
+    "who": "Who they are",
+    "open": "Open items",
+    "coming": "Coming up",
+    "history": "History",
+    "exchanges": "Latest exchanges",
+    "mentions": "Also on file",
+}
+Filed = tuple[str, Line]
+
+
+def gather(run: Run, argument: str) -> Facts:
+    """A schedule hands over its meeting as `run.dependencies["event"]`."""
+    gathering = Gathering(run)
+    event, people = _about(gathering, argument)
+    found: list[Filed] = [("meeting", _meeting_line(event))] if event else []
+    started = [result for person in people for result in _start(gathering, person)]
+    if event:
+        started.append(gathering.start("Search", lambda: _under("mentions", reading.on_file(event.title, 3))))
+    found += [one for result in started for one in result()]
+    sections = [
+        lines.first(key, title, [one for under, one in found if under == key], MOST) for key, title in _TITLES.items()
+    ]
+    web = [one for under, one in found if under == "web"]
+    apart = [Section("web", "Public background, from the web and not on file", web)]
+    when_empty = f"I have nothing on file about {text.quoted(argument)}." if argument else "No meeting is coming up."
+    return Facts(lines.each_once(sections), when_empty, apart, gathering.missing)
+
+
+def _about(gathering: Gathering, argument: str) -> tuple[Event | None, list[Subject]]:
+    run = gathering.run
+    if event := run.dependencies.get("event"):
+        return event, subjects.attendees(event)
+    words = subjects.bare(argument)
+    undated = subjects.bare(dates.without_dates(words, clock.resolve(words, now=run.now)))
+    if known := subjects.on_file(words) or subjects.on_file(undated):
+        return None, [known]
+    events = gathering.start("Calendar", lambda: reading.calendar(run, run.now, run.now + LOOK_AHEAD))()
+    if event := subjects.meeting(words, events, run.now) or (undated and subjects.meeting(undated, events, run.now)):
+        return event, subjects.attendees(event)
+    return None, [subjects.unknown(undated or words)] if words else []
+
+
+def _meeting_line(event: Event) -> Line:
+    about = ", ".join(filter(None, [event.when, event.location, *(n or e for n, e in agenda.others(event)[:6])]))
+    return lines.line("Calendar", event.title, event.link, about, event.description, untrusted=True, at=event.start)
+
+
+def _under(key: str, found: Iterable[Line]) -> list[Filed]:
+    return [(key, one) for one in found]
+
+
+def _start(gathering: Gathering, person: Subject) -> list[Callable[[], list[Filed]]]:
+    run = gathering.run
+    subject = timeline.Subject.of(person.row) if person.row else None
+    if person.email:
+        subject = timeline.Subject("contact", 0, person.name, (person.email,))
+    # The timeline finds mail by address, which is surer than by name.
+    elsewhere = reading.elsewhere(gathering, person.name, 5, skip=("gmail",) if subject and subject.emails else ())
+    started = [gathering.start("CRM", lambda: _history(gathering, person, subject))] if subject else []
+    mentions = _naming(person, gathering.start("Search", lambda: reading.on_file(person.name, 6))())
+    started += [lambda: _under("exchanges", _naming(person, elsewhere())), lambda: _under("mentions", mentions)]
+    if person.is_stranger and not mentions:
+        question = f"{person.name} {person.company}".strip()
+        web = gathering.start("Web", lambda: reading.ask(run, "web", question=question, limit=3))
+        started.append(lambda: _under("web", (lines.of_document("Web", one, excerpt=300) for one in web())))
+    return started
+
+
+def _naming(person: Subject, found: Iterable[Line]) -> list[Line]:
+    """Searches also return near misses, which for a name are other people."""
+    words = text.fold(person.name).split()
+    return [one for one in found if all(word in text.fold(f"{one.markdown} {one.data['said']}") for word in words)]
+
+
+def _row_line(row: object) -> Line:
+    found = documents.document(row)
+    return lines.of_document("CRM", found, excerpt=300)
+
+
+def _history(gathering: Gathering, person: Subject, subject: timeline.Subject) -> list[Filed]:
+    found: list[Filed] = []
+    if person.row:
+        kind, pk = subject.kind, subject.id
+        who = list(selection.rows_of(kind).filter(pk=pk))
+        if kind != "contact":
+            who += selection.rows_of("contact").filter(selection.linked_to("contact", kind, [pk]))[:5]
+        pending = selection.rows_of("reminder").filter(selection.linked_to("reminder", kind, [pk]), status="pending")
+        found += [*_under("who", map(_row_line, who)), *_under("open", map(_row_line, pending[:MOST]))]
+    past = timeline.gather(gathering.run, subject, limit=40, slow=True)
+    gathering.lost(past.missing)
+    for entry in past.entries:
+        if entry.label != "Reminder":
+            is_meeting = entry.label in ("Meeting", "Event")
+            key = "coming" if entry.at > gathering.run.now else "history" if entry.row or is_meeting else "exchanges"
+            source = "CRM" if entry.row else {"Event": "Calendar", "Update": "Queue"}.get(entry.label, entry.label)
+            about, at = f"{entry.label.lower()}, {clock.describe(entry.at)}", entry.at if is_meeting else None
+            line = lines.line(source, entry.title, entry.url, about, entry.text, untrusted=entry.untrusted, at=at)
+            found.append((key, line))
+    return found

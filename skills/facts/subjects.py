@@ -1,0 +1,109 @@
+"""Whom or what "prep for X" means."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from contextsite import text
+from contextsite.dates import clock
+from contextsite.errors import Invalid
+from skills.facts import agenda
+from sources.calendar.events import Event
+from sources.crm.models import Company, Project
+from sources.crm.services import matching
+from sources.crm.values import EMAIL
+
+MOST_PEOPLE = 4
+_LEAD = re.compile(r"^(?:(?:my|the|our|a) )?(?:next )?(?:(?:meeting|call|lunch|chat|1:1) with )?", re.IGNORECASE)
+_AT_COMPANY = re.compile(r"(.+?)(?: (?:from|at|of) |, | \()(.+?)\)?")
+_ANY_MEETING = re.compile(r"(?:meeting|call|one)?")
+_NAME = re.compile(r"[^\W\d_]+(?:[ .'’-]{1,2}[^\W\d_]+){0,4}\.?")
+_COMPANY = re.compile(r"[^\W_]+(?:[ .,&'’-]{1,3}[^\W_]+){0,3}\.?")
+_NOT_A_NAME = re.compile(
+    r"\b(?:about|and|board|call|deal|interview|launch|meeting|offsite|plan|planning|project|review|sync|talk|with)\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    email: str = ""
+    company: str = ""
+    # The contact, company or project, if it is on file.
+    row: Any = None
+    # Whether the web may be asked about them.
+    is_stranger: bool = False
+
+
+def _split(words: str) -> tuple[str, str]:
+    named = _AT_COMPANY.fullmatch(words)
+    return (named[1], named[2]) if named else (words, "")
+
+
+def bare(argument: str) -> str:
+    """ "my call with Ana Ruiz" is about Ana Ruiz."""
+    return _LEAD.sub("", argument)
+
+
+def on_file(words: str) -> Subject | None:
+    if address := EMAIL.search(words):
+        people = matching.by_email(address[0])
+        return Subject(str(people[0]), row=people[0]) if people else Subject(address[0], address[0].lower())
+    if row := matching.by_name(Company, words) or matching.by_name(Project, words):
+        return Subject(str(row), row=row)
+    name, company = _split(words)
+    people = (matching.namesakes(name) or list(matching.partly_named(name)[:50])) if name else []
+    if company:
+        core = matching.company_core(company)
+        there = [one for one in people if one.company and matching.company_core(one.company.name) == core]
+        people = there or [one for one in people if not one.company and matching.is_full_name(name)]
+    if len(people) > 1:
+        raise Invalid(f"Who do you mean: {matching.could_be(people)}?")
+    return Subject(str(people[0]), row=people[0]) if people else None
+
+
+def meeting(words: str, events: Sequence[Event], now: datetime) -> Event | None:
+    """The first coming event that the words name: by its title, someone in it, or its time."""
+    wanted, when = text.fold(words), clock.resolve(words, now=now).when
+    core = re.sub(r" (?:meeting|call)$", "", wanted)
+    timed = [event for event in events if not event.all_day]
+    if _ANY_MEETING.fullmatch(wanted):
+        return next((event for event in timed if event.start >= now and agenda.others(event)), None)
+    named = (
+        event
+        for event in events
+        if any(core in text.fold(said) for said in (event.title, *(name for name, _ in agenda.others(event))))
+    )
+    return next(named, None) or next((event for event in timed if when in (event.start, event.start.date())), None)
+
+
+def attendees(event: Event) -> list[Subject]:
+    """Outsiders first. A colleague is no stranger, even with no record."""
+    found = []
+    for name, email in sorted(agenda.others(event), key=lambda one: not agenda.is_outsider(one[1], event))[
+        :MOST_PEOPLE
+    ]:
+        if known := matching.by_email(email):
+            found.append(Subject(str(known[0]), row=known[0]))
+        else:
+            company = agenda.company_domain(email).rpartition(".")[0]
+            is_stranger = agenda.is_outsider(email, event) and _is_name(name) and not matching.namesakes(name)
+            found.append(Subject(name or email, email, company, is_stranger=is_stranger))
+    return found
+
+
+def unknown(words: str) -> Subject:
+    """Only what is written as a name counts as a stranger: other words may be a private matter."""
+    name, company = _split(words)
+    is_proper = _is_name(name) and not (name[0].islower() or name.split()[-1][0].islower())
+    if not is_proper:
+        return Subject(words)
+    is_company = _COMPANY.fullmatch(company) and not _NOT_A_NAME.search(company) and not clock.resolve(company).when
+    return Subject(name, company=company if is_company else "", is_stranger=True)
+
+
+def _is_name(words: str) -> bool:
+    return bool(_NAME.fullmatch(words)) and matching.is_full_name(words) and not _NOT_A_NAME.search(words)
