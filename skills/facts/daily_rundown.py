@@ -3,7 +3,6 @@ from datetime import timedelta
 from contextsite.agent.run import Run
 from contextsite.dates import clock
 from inbox import rundown
-from inbox.briefs import Section
 from skills.facts import agenda, lines, reading
 from skills.gathering import Facts, Gathering
 
@@ -15,15 +14,15 @@ def gather(run: Run, argument: str) -> Facts:
     today, gathering = clock.local(run.now).date(), Gathering(run)
     day = clock.start_of(today), clock.start_of(today + timedelta(days=1))
     events = gathering.start("Calendar", lambda: reading.calendar(run, *day))
-    mail = gathering.start("Gmail", lambda: reading.ask(run, "gmail", waiting=True, limit=MOST_MESSAGES))
-    slack = gathering.start("Slack", lambda: reading.ask(run, "slack", waiting=True, limit=MOST_MESSAGES))
+    mail = gathering.start("Gmail", lambda: reading.unanswered(gathering, "Gmail"))
+    slack = gathering.start("Slack", lambda: reading.unanswered(gathering, "Slack"))
     waiting = gathering.start("Queue", lambda: lines.from_source("Queue", rundown.build(run.caller).sections))
     filed = gathering.start("CRM", lambda: agenda.filed_meetings(*day))
     sections = [
         *waiting(),
         lines.first("meetings", "Today's meetings", agenda.merged(events(), filed()), MOST_MEETINGS, "/"),
-        Section("mail", "Mail to answer", [lines.of_document("Gmail", found) for found in mail()]),
-        Section("slack", "Slack to answer", [lines.of_document("Slack", found) for found in slack()]),
+        lines.first("mail", "Mail to answer", mail(), MOST_MESSAGES, "https://mail.google.com/"),
+        lines.first("slack", "Slack to answer", slack(), MOST_MESSAGES, "https://app.slack.com/"),
     ]
     sections.sort(key=lambda section: _ORDER.index(section.key) if section.key in _ORDER else len(_ORDER))
     when_empty = "Nothing that I could read needs you today." if gathering.missing else "Nothing needs you today."

@@ -75,12 +75,16 @@ def _start(gathering: Gathering, person: Subject) -> list[Callable[[], list[File
     elsewhere = reading.elsewhere(gathering, person.name, 5, skip=("gmail",) if subject and subject.emails else ())
     started = [gathering.start("CRM", lambda: _history(gathering, person, subject))] if subject else []
     mentions = _naming(person, gathering.start("Search", lambda: reading.on_file(person.name, 6))())
-    started += [lambda: _under("exchanges", _naming(person, elsewhere())), lambda: _under("mentions", mentions)]
+    started += [lambda: [*_under("mentions", mentions), *map(_placed, _naming(person, elsewhere()))]]
     if person.is_stranger and not mentions:
         question = f"{person.name} {person.company}".strip()
         web = gathering.start("Web", lambda: reading.ask(run, "web", question=question, limit=3))
         started.append(lambda: _under("web", (lines.of_document("Web", one, excerpt=300) for one in web())))
     return started
+
+
+def _placed(one: Line) -> Filed:
+    return "exchanges" if one.data["source"] in ("Gmail", "Slack") else "mentions", one
 
 
 def _naming(person: Subject, found: Iterable[Line]) -> list[Line]:

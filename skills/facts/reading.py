@@ -17,7 +17,10 @@ from sources.calendar.events import Event
 from sources.provider import Provider
 from sources.search import query as search
 
+MOST_UNANSWERED = 30
 _PLACES = {"crm": "CRM", "queue": "Queue", "knowledge": "Knowledge base"}
+# The one search covers the first two, and the workspace is Context's own code.
+_NOT_ASKED = ("crm", "knowledge", "workspace")
 
 
 def readable(source_id: str) -> Provider | None:
@@ -25,13 +28,25 @@ def readable(source_id: str) -> Provider | None:
     return provider if provider and provider.read else None
 
 
-def ask(run: Run, source_id: str, **query: Any) -> list[Document]:
+def _answer(run: Run, source_id: str, **query: Any) -> Answer:
     if (provider := readable(source_id)) is None:
-        return []
+        return Answer()
     answer = services.query(run, provider, inputs.parse(provider.query_type, query))
     if answer.error:
         raise Unavailable(answer.error)
-    return answer.results
+    return answer
+
+
+def ask(run: Run, source_id: str, **query: Any) -> list[Document]:
+    return _answer(run, source_id, **query).results
+
+
+def unanswered(gathering: Gathering, source: str) -> list[Line]:
+    """What awaits the owner in Gmail or Slack. Either adds a remark only when it could not read everything."""
+    answer = _answer(gathering.run, source.lower(), waiting=True, limit=MOST_UNANSWERED)
+    if answer.text:
+        gathering.lost([f"part of {source}"])
+    return [lines.of_document(source, found) for found in answer.results]
 
 
 def calendar(run: Run, start: datetime, end: datetime) -> list[Event]:
@@ -67,6 +82,6 @@ def elsewhere(gathering: Gathering, words: str, limit: int, *, skip: tuple[str, 
     started = [
         start(provider)
         for provider in registry.enabled()
-        if (provider.asked_by_rule or provider.id in ("gmail", "slack")) and provider.id not in (*_PLACES, *skip)
+        if (provider.asked_by_rule or provider.id in ("gmail", "slack")) and provider.id not in (*_NOT_ASKED, *skip)
     ]
     return lambda: [one for result in started for one in result()]

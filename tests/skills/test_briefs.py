@@ -63,7 +63,7 @@ def test_one_thing_appears_once_and_every_line_links(monday, google, slack, say,
 
 def test_sources_are_read_at_once(monkeypatch, say):
     together = threading.Barrier(3, timeout=10)
-    for name in ("ask", "calendar"):
+    for name in ("unanswered", "calendar"):
         monkeypatch.setattr(reading, name, lambda *_, **__: [together.wait()][:0])
     assert say("my day").message.text == "Nothing needs you today."
 
