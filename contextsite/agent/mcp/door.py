@@ -1,8 +1,11 @@
 """Where MCP requests come in. It settles Host, Origin and the caller before the SDK sees anything."""
 
 import asyncio
+import contextvars
 import json
 import logging
+import secrets
+import time
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
@@ -12,6 +15,7 @@ from importlib import import_module
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
+from contextsite import logs
 from contextsite.agent.mcp import GUEST_PATH, OWNER_PATH, PATHS, addresses, options
 from contextsite.agent.mcp.visit import SCOPE_KEY, Visit, on_thread
 from contextsite.identity import tokens
@@ -50,6 +54,13 @@ class Door:
         role = PATHS.get(scope["path"])
         if role is None:
             return await self._otherwise(scope, receive, send)
+        token = logs.request_id.set(secrets.token_hex(6))
+        try:
+            return await self._serve(role, scope, receive, _logged(scope, send))
+        finally:
+            logs.request_id.reset(token)
+
+    async def _serve(self, role: Role, scope: Message, receive: Receive, send: Send) -> None:
         try:
             visit = await self._admit(scope, role)
             server = (await self._started())[role]
@@ -93,7 +104,7 @@ class Door:
     async def _started(self) -> dict[Role, App]:
         if self._servers is None:
             self._servers = asyncio.get_running_loop().create_future()
-            self._running = asyncio.create_task(self._run(self._servers))
+            self._running = asyncio.create_task(self._run(self._servers), context=contextvars.Context())
         return await asyncio.shield(self._servers)
 
     async def _run(self, ready: "asyncio.Future[dict[Role, App]]") -> None:
@@ -116,6 +127,23 @@ class Door:
 def _identify(secret: str) -> Visit | None:
     caller = tokens.resolve(secret, "mcp")
     return Visit(replace(caller, can_approve=False), options.DEADLINE.get()) if caller else None
+
+
+def _logged(scope: Message, send: Send) -> Send:
+    """Django's middleware, which does this for every other request, never sees these."""
+    started, added = (
+        time.monotonic(),
+        [(b"x-request-id", logs.request_id.get().encode()), (b"cache-control", b"no-store")],
+    )
+
+    async def sending(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            message = {**message, "headers": [*message.get("headers", ()), *added]}
+            fields = {"method": scope["method"], "route": scope["path"], "status": message["status"]}
+            logger.info("request", extra={"fields": {**fields, "ms": round((time.monotonic() - started) * 1000)}})
+        await send(message)
+
+    return sending
 
 
 async def _refuse(send: Send, error: Exception) -> None:

@@ -3,7 +3,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from contextsite.agent.mcp import levels, options
+from contextsite.agent.mcp import levels
 from contextsite.agent.mcp.connect import clients
 from contextsite.identity.models import Token
 from contextsite.web.slots import Panel, SettingsSection, panels, settings_sections
@@ -31,7 +31,6 @@ settings_sections.add(
         "mcp",
         "AI tools",
         "Let Claude, Codex, Cursor and ChatGPT read and file through your context.",
-        [options.DEADLINE],
         is_set_up=lambda: _tokens().exists(),
     ),
     order=45,

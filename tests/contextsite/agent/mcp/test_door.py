@@ -21,6 +21,14 @@ def test_each_server_admits_only_its_own_role(path, role, version, client_api, g
         assert refused.headers["WWW-Authenticate"].startswith(f'Bearer resource_metadata="{metadata}"')
 
 
+def test_a_request_is_logged_without_its_words(client_api, caplog):
+    caplog.set_level("INFO", "contextsite")
+    response = Mcp(client_api.secret).post("tools/call", name="query_crm", arguments={"question": "private words"})
+    (record,) = [record for record in caplog.records if record.message == "request"]
+    assert (record.fields["route"], record.fields["status"]) == ("/mcp", 200)
+    assert response.headers["X-Request-ID"] and "private" not in caplog.text
+
+
 def test_a_cookie_counts_for_nothing(owner_client):
     assert owner_client.get("/settings/").status_code == 200
     cookie = {"Cookie": f"sessionid={owner_client.cookies['sessionid'].value}"}
