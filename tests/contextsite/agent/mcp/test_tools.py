@@ -229,3 +229,9 @@ def test_prompts(untrusted):
             )
     finally:
         prompts.suppliers.remove(supplier)
+
+
+def test_playbooks_are_prompts(untrusted):
+    names = [prompt["name"] for prompt in untrusted.result("prompts/list")["prompts"]]
+    assert names
+    assert untrusted.result("prompts/get", name=names[0])["messages"][0]["content"]["text"]
