@@ -2,17 +2,35 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from contextsite import environment
 from contextsite.errors import ContextError
 
 
+@contextmanager
+def plain_failures() -> Iterator[None]:
+    try:
+        yield
+    except ContextError as error:
+        sys.exit(f"contextsite: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except Exception as error:
+        from django.db import OperationalError  # Only now: beat runs without Django.
+
+        if not isinstance(error, OperationalError):
+            raise
+        cause = str(error).partition("\n")[0]
+        sys.exit(f"contextsite: cannot use the database (check DATABASE_URL and CONTEXT_HOME): {cause}")
+
+
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "contextsite.settings"
     from django.core.management import execute_from_command_line
-    from django.db import OperationalError
 
-    try:
+    with plain_failures():
         environment.load_dotenv()
         if sys.argv[1:2] == ["up"] and "--demo" in sys.argv:
             environment.enter_demo()
@@ -20,10 +38,3 @@ def main() -> None:
         import contextsite.settings  # noqa: F401
 
         execute_from_command_line(["contextsite", *sys.argv[1:]])
-    except ContextError as error:
-        sys.exit(f"contextsite: {error}")
-    except OperationalError as error:
-        cause = str(error).partition("\n")[0]
-        sys.exit(f"contextsite: cannot use the database (check DATABASE_URL and CONTEXT_HOME): {cause}")
-    except KeyboardInterrupt:
-        sys.exit(130)

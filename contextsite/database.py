@@ -5,7 +5,8 @@ import threading
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
-from typing import TypeVar
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.core.management import call_command
@@ -58,15 +59,36 @@ def chunks(items: Sequence[T], size: int = 900) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
+def connect_directly() -> Any:
+    """A PostgreSQL connection outside the pool, which would hide the reason for a failure behind a long wait."""
+    with connection.wrap_database_errors:
+        return connection.Database.connect(**connection.get_connection_params(), autocommit=True)  # type: ignore[attr-defined]
+
+
+@contextmanager
+def _only_migrator() -> Iterator[None]:
+    if connection.vendor == "postgresql":
+        # Hosts share no files, so the server holds this lock, until the connection closes.
+        with connect_directly() as holder:
+            with connection.wrap_database_errors:
+                holder.execute("SELECT pg_advisory_lock(%s)", [zlib.crc32(b"migrate")])
+            yield
+    else:
+        with FileLock(settings.CONTEXT_HOME / "migrate.lock"):
+            yield
+
+
+def migration_counts() -> tuple[int, int]:
+    """How many have been applied, and how many wait."""
+    executor = MigrationExecutor(connection)
+    return len(executor.loader.applied_migrations), len(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
 def migrate() -> None:
     """Bring the database up to date. Every command that a new user may run first calls this."""
-    if connection.vendor == "postgresql":
-        # The pool would hide the reason for a failure behind ten seconds of waiting.
-        with connection.wrap_database_errors:
-            connection.Database.connect(**connection.get_connection_params()).close()  # type: ignore[attr-defined]
-    with FileLock(settings.CONTEXT_HOME / "migrate.lock"):
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            if executor.loader.applied_migrations:
+    with _only_migrator():
+        applied, waiting = migration_counts()
+        if waiting:
+            if applied:
                 before_upgrade.send(None)
             call_command("migrate", interactive=False, verbosity=0, skip_checks=True)

@@ -1,6 +1,7 @@
 """Settings that must be known before Django starts. The supervisor and beat read them without it."""
 
 import hashlib
+import ipaddress
 import os
 import re
 import secrets
@@ -118,13 +119,36 @@ def public_url() -> str:
 
 def site_url() -> str:
     """Where links in messages point: CONTEXT_URL, or the address that `up` last listened on."""
+    return public_url() or last_address() or DEFAULT_ADDRESS
+
+
+def last_address() -> str:
+    """Where the web server last listened, if it ever has."""
     last = home() / "address"
-    return public_url() or (last.read_text().strip() if last.exists() else DEFAULT_ADDRESS)
+    return last.read_text().strip() if last.exists() else ""
+
+
+def import_path() -> dict[str, str]:
+    """For a child's environment. A checkout runs its own code, whether or not it is installed."""
+    root = Path(__file__).resolve().parent.parent
+    if root.name in ("site-packages", "dist-packages"):
+        return {}
+    return {"PYTHONPATH": os.pathsep.join(filter(None, [str(root), read("PYTHONPATH")]))}
 
 
 def trusted_proxies() -> str:
     """Addresses whose forwarding headers count. An https address means a proxy, by default a local one."""
-    return read("CONTEXT_PROXIES") or ("127.0.0.1,::1" if public_url().startswith("https:") else "")
+    given = read("CONTEXT_PROXIES") or ("127.0.0.1,::1" if public_url().startswith("https:") else "none")
+    if given.lower() in ("none", "off"):
+        return ""
+    try:
+        networks = [ipaddress.ip_network(part, strict=False) for part in given.replace(",", " ").split()]
+    except ValueError:
+        networks = []
+    # Trusting everyone would let each visitor choose their own address.
+    if not networks or any(network.prefixlen == 0 for network in networks):
+        raise BadSetting("CONTEXT_PROXIES must be none, or your proxies' addresses, such as 127.0.0.1,10.0.5.0/24")
+    return ",".join(map(str, networks))
 
 
 def redis_url() -> str:

@@ -1,8 +1,12 @@
 """Logs are JSON lines with a request id. They name what happened, never what anyone wrote."""
 
 import json
+import linecache
 import logging
+import logging.config
 import os
+import sys
+import threading
 import traceback
 from contextvars import ContextVar
 from datetime import UTC, datetime
@@ -16,6 +20,13 @@ LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR")
 _OURS = ("contextsite", "sources", "inbox", "skills", "scheduling")
 
 
+def _fixed_words(record: logging.LogRecord) -> str:
+    """Libraries put paths, payloads and tokens into their messages, so only words from their own source are kept."""
+    template = str(record.msg).partition("\n")[0][:200]
+    is_fixed = template and any(template in line for line in linecache.getlines(record.pathname))
+    return template if is_fixed else "A library reported a problem."
+
+
 class JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         ours = record.name.partition(".")[0] in _OURS
@@ -23,9 +34,8 @@ class JsonFormatter(logging.Formatter):
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "logger": record.name,
-            # Libraries put paths, payloads and tokens into their arguments, so only their template is kept.
-            "message": record.getMessage() if ours else str(record.msg).partition("\n")[0][:200],
-            **getattr(record, "fields", {}),
+            "message": record.getMessage() if ours else _fixed_words(record),
+            **(getattr(record, "fields", {}) if ours else {"place": f"{record.pathname}:{record.lineno}"}),
         }
         if current := request_id.get():
             line["request_id"] = current
@@ -61,3 +71,19 @@ def config() -> dict[str, Any]:
             **{name: {"level": level} for name in _OURS},
         },
     }
+
+
+def take_over() -> None:
+    """For a long-running process: warnings and uncaught errors, which quote data, go through the log as well."""
+    logging.config.dictConfig(config())
+    logging.captureWarnings(True)
+    logging.raiseExceptions = False  # Else a record that cannot be formatted is printed with its arguments.
+    os.environ.setdefault("HF_HUB_VERBOSITY", "critical")  # It has a handler of its own.
+
+    def crashed(error: BaseException | None) -> None:
+        if not isinstance(error, SystemExit):
+            logging.getLogger(__name__).error("An error was not caught.", exc_info=error)
+
+    sys.excepthook = lambda kind, error, trace: crashed(error)
+    sys.unraisablehook = lambda failure: crashed(failure.exc_value)
+    threading.excepthook = lambda failure: crashed(failure.exc_value)

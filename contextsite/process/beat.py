@@ -1,13 +1,18 @@
 """Celery beat. It only sends the tick, so it runs without Django."""
 
+from contextsite import cli
 from contextsite.process import child
 
 
 def main() -> None:
     child.begin(with_django=False)
-    from contextsite.celery import app
+    from celery.beat import Service
 
-    app.Beat(quiet=True, loglevel="ERROR", redirect_stdouts=False).run()
+    with cli.plain_failures():
+        from contextsite.celery import app
+
+    # The service without Celery's program round it, which prints banners and takes the signals.
+    child.leave(child.run_until_stopped(Service(app, scheduler_cls=app.conf.beat_scheduler).start))
 
 
 if __name__ == "__main__":

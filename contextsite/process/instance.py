@@ -24,3 +24,11 @@ def claim(home: Path) -> int:
         raise Conflict(f"The data folder {home} is in use by a running Context. Stop that one first.") from None
     os.set_inheritable(descriptor, True)
     return descriptor
+
+
+def is_claimed(home: Path) -> bool:
+    try:
+        os.close(claim(home))
+    except Conflict:
+        return True
+    return False

@@ -1,6 +1,6 @@
 """Keeps the web server, the worker and beat running. It never loads Django, so it stays small."""
 
-import http.client
+import logging
 import os
 import signal
 import subprocess
@@ -8,6 +8,11 @@ import sys
 import threading
 import time
 from dataclasses import dataclass
+
+from contextsite import logs
+from contextsite.process import listening
+
+logger = logging.getLogger("contextsite.process.supervisor")
 
 STOP_SECONDS = 8
 STEADY_SECONDS = 5
@@ -28,7 +33,7 @@ class Child:
             # One that dies as it starts is retried ever more slowly; one that ran for a while, at once.
             steady = now - self.start_at > STEADY_SECONDS
             self.pause = 0 if steady else min(self.pause * 2 or 0.25, LONGEST_PAUSE)
-            _say(f"The {self.name} process ended (status {self.process.returncode}); starting it again.")
+            logger.warning("The %s process ended (status %s); starting it again.", self.name, self.process.returncode)
             if self.process.stdin:
                 self.process.stdin.close()
             self.process, self.start_at = None, now + self.pause
@@ -43,17 +48,6 @@ class Child:
 
 def _say(line: str) -> None:
     print(line, flush=True)
-
-
-def _is_ready(host: str, port: str) -> bool:
-    connection = http.client.HTTPConnection({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), int(port), timeout=2)
-    try:
-        connection.request("GET", "/healthz")
-        return connection.getresponse().status == 200
-    except (OSError, http.client.HTTPException):
-        return False
-    finally:
-        connection.close()
 
 
 def _stop(children: list[Child]) -> None:
@@ -81,7 +75,7 @@ def supervise(host: str, port: str) -> None:
         while not stopping.is_set():
             for child in children:
                 child.keep_running()
-            if greeting and _is_ready(host, port):
+            if greeting and listening.health(listening.address(host, int(port))) == 200:
                 _say(greeting)
                 greeting = ""
                 # They start second so that the web server does not compete with them for a small machine.
@@ -94,4 +88,5 @@ def supervise(host: str, port: str) -> None:
 
 
 if __name__ == "__main__":
+    logs.take_over()
     supervise(*sys.argv[1:3])
