@@ -1,7 +1,7 @@
 """Time the daily rundown over five slow sources, on a busy day: python -m benchmarks.playbooks
 
-The queue, the CRM, the calendar, Gmail and Slack each wait a second and then do their real work, against loopback
-fakes in this process. The model is scripted and answers at once.
+The queue, the CRM, the calendar, Gmail and Slack each do their real work, against loopback fakes in this process,
+and answer after a second. With --on-top they wait the whole second first. The model is scripted and answers at once.
 """
 
 import os
@@ -23,8 +23,11 @@ WORDS = "Could you look over the numbers before we talk, and tell me what you wo
 def slowed(read):
     @wraps(read)
     def late(*arguments, **named):
-        time.sleep(DELAY)
-        return read(*arguments, **named)
+        ready = time.monotonic() + DELAY
+        time.sleep(DELAY if "--on-top" in sys.argv else 0)
+        found = read(*arguments, **named)
+        time.sleep(max(ready - time.monotonic(), 0))
+        return found
 
     return late
 
