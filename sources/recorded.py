@@ -32,7 +32,8 @@ class RecordedProvider(Provider):
         with rehearsal(run.caller) as log:
             for change in changes:
                 change.apply(self, run)
-            altering = [change for change in log.changes() if alters(change) and not change.incidental]
+            made = [change for change in log.changes() if not change.incidental]
+        altering = [change for change in made if alters(change)]
         asked = [
             detail
             for change in changes
@@ -40,7 +41,13 @@ class RecordedProvider(Provider):
         ]
         summary = "; ".join(_heading(change) for change in altering) or f"File in {self.name}"
         overwritten = [detail for change in altering for detail in _overwritten(change)]
-        return Assessment(Effect.ALTER if altering else Effect.FILE, shorten(summary, 300), (*asked, *overwritten))
+        leaks = [Detail("Take care", leak) for change in made if (leak := self.could_send(change))]
+        effect = Effect.SEND if leaks else Effect.ALTER if altering else Effect.FILE
+        return Assessment(effect, shorten(summary, 300), (*asked, *overwritten, *leaks))
+
+    def could_send(self, change: Change) -> str:
+        """How merely storing this could carry text outside, if it could."""
+        return ""
 
 
 def _heading(change: Change) -> str:

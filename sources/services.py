@@ -70,6 +70,8 @@ def answer(
     for document in found.results:
         document.source = document.source or provider.id
         document.untrusted |= provider.untrusted
+    if provider.untrusted and found.error:  # Its own, unlike those above, so it may quote anyone.
+        run.mark(f"an error from {provider.name}")
     if marked_text(provider, found):
         run.mark(marked_text(provider, found))
     return found

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated
@@ -8,6 +9,7 @@ from pydantic import Field
 from contextsite import text
 from contextsite.agent.run import Run
 from contextsite.agent.tool import Assessment, Detail, Result
+from contextsite.changes.models import Change
 from contextsite.changes.receipts import Receipt
 from contextsite.errors import Conflict, NotFound
 from sources.answers import Answer, Document, Query, Status
@@ -18,6 +20,11 @@ from sources.recorded import RecordedProvider
 from sources.search.query import search
 
 MOST_BACKLINKS = 20
+# A Markdown image, HTML that can name an address, or a block that Obsidian's plug-ins run. Not ![[a page]].
+_LOADS_SOMETHING = re.compile(
+    r"!\[(?!\[[^\[\]]*\]\](?![(\[:]))|<(?:style|script)\b|<[a-z][a-z\d-]*+[\s/]++[^>]|(?:```|~~~) *dataviewjs",
+    re.IGNORECASE,
+)
 
 
 class KnowledgeQuery(Query):
@@ -82,6 +89,11 @@ class KnowledgeProvider(RecordedProvider):
         scan.refresh(doomed)
         texts = [Detail(page.path, "", page.content) for page in pages().filter(path__in=doomed).order_by("path")]
         return replace(found, details=(*found.details, *texts))
+
+    def could_send(self, change: Change) -> str:
+        if change.after and _LOADS_SOMETHING.search(change.after["content"]):
+            return f"{change.object_id} has an image or embed. Obsidian, GitHub and Notion fetch its address unasked."
+        return ""
 
     def status(self) -> Status:
         scan.catch_up()

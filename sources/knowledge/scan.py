@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
+from pathlib import Path
 
 from django.db import connection
 from django.utils import timezone
@@ -138,6 +139,17 @@ class _Marks:
 
 def resembles_marked(content: str) -> bool:
     return _Marks().cover(content)
+
+
+def marked_under(outer: Path) -> set[str]:
+    """Marked pages and the folders that hold them, by their paths from a folder that overlaps ours."""
+    root = Folder().root.resolve()
+    if not (root.is_relative_to(outer) or outer.is_relative_to(root)):
+        return set()
+    catch_up()
+    marked = map(Path, pages().filter(untrusted=True).values_list("path", flat=True))
+    places = {root / step for path in marked for step in (path, *path.parents[:-1])}
+    return {place.relative_to(outer).as_posix() for place in places if place.is_relative_to(outer)}
 
 
 def forget_old_marks() -> None:

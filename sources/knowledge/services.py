@@ -183,7 +183,11 @@ def add_decision(caller: Caller, spec: str, title: str, decision: str) -> Page:
         number = _next_number(found)
         path = f"{found.folder}decisions/{number:04}-{paths.slug(title) or 'decision'}.md"
         head = f"---\ndate: {clock.local().date()}\n---\n# {number}. {title}"
-        return write_page(caller, path, f"{head}\n\n{ending}", ABSENT)
+        page = write_page(caller, path, f"{head}\n\n{ending}", ABSENT)
+        if found.overview.untrusted:  # Its path and its link repeat the folder's name, which someone else chose.
+            page.untrusted = True
+            page.save(update_fields=["untrusted"])
+        return page
 
 
 def _next_number(spec: specs.Spec) -> int:

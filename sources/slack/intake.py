@@ -70,7 +70,8 @@ def take_message(body: Json) -> None:
     thread = event.get("thread_ts") or ""
     if not (_are(_ID, channel, sender) and _are(_TS, ts, thread or ts)):
         return
-    is_direct = event.get("channel_type", "im" if channel.startswith("D") else "") == "im"
+    # A mention in a DM may be in one between two people, where an answer would not be private.
+    is_direct = event["type"] == "message" and event.get("channel_type", "im" if channel[0] == "D" else "") == "im"
     if not _is_for_us(body, is_direct):
         return
     if event.get("edited") and float(ts) < time.time() - KEEP_KEYS.total_seconds():

@@ -41,8 +41,10 @@ def handle(event: Event) -> None:
     people.note(person, account)
     heading = ""
     if caller.is_owner and not said["is_direct"]:
-        place = Place(client.direct_channel(person.id))
-        heading = f"{mrkdwn.link(us.permalink(event.channel, said['ts'], event.thread), 'You asked')} in a channel:"
+        private = client.direct_channel(person.id)
+        place = Place(private, event.thread if private == event.channel else "")
+        asked = mrkdwn.link(us.permalink(event.channel, said["ts"], event.thread), "You asked")
+        heading = "" if private == event.channel else f"{asked} in a channel:"
     try:
         _answer(event, caller, place, heading)
     except (Forbidden, TooFast) as error:

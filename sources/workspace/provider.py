@@ -11,6 +11,7 @@ from contextsite.errors import Invalid, Unavailable
 from contextsite.inputs import Cleaned, Input
 from sources.answers import Answer, Document, Query, Status
 from sources.kinds import Addable
+from sources.knowledge import scan
 from sources.workspace.folder import Folder, is_readable, read_text
 from sources.workspace.index import Hit, Index, snippet
 
@@ -76,6 +77,17 @@ class FolderProvider(Addable):
         return reverse("source-files", args=[self.id, path] if path else [self.id])
 
     def query(self, run: Run, query: FolderQuery) -> Answer:
+        return self._with_marks(self._answer(query))
+
+    def _with_marks(self, answer: Answer) -> Answer:
+        """The knowledge base can lie inside a trusted folder, and its marked pages must stay marked."""
+        if not self.untrusted:
+            marked = {self.page_url(path) for path in scan.marked_under(self.folder.root)}
+            for found in answer.results:
+                found.untrusted = (found.uri or "").partition("#")[0] in marked
+        return answer
+
+    def _answer(self, query: FolderQuery) -> Answer:
         place = self.folder.locate(query.path or query.namespace)
         if place.is_file():
             return self._read(place, query.line)
@@ -91,7 +103,7 @@ class FolderProvider(Addable):
     def content(self, run: Run) -> Answer:
         self.folder.require_present()
         files = zip(range(MOST_IN_PROMPT), filter(is_readable, self.folder.files()), strict=False)
-        return Answer(results=[self._read(place, 1).results[0] for _, place in files])
+        return self._with_marks(Answer(results=[self._read(place, 1).results[0] for _, place in files]))
 
     def _passage(self, hit: Hit, question: str) -> Document:
         return Document(
