@@ -1,11 +1,12 @@
 """Reading the owner's primary calendar. Anyone can put an invitation there, so its text is untrusted."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
-from contextsite import text
+from contextsite import text, vault
 from contextsite.dates import clock
 from contextsite.errors import NotFound
 from sources.google import client, connection
@@ -48,7 +49,7 @@ class Event:
             id=resource["id"],
             title=text.one_line(resource.get("summary", "")) or "(no title)",
             start=_moment(resource["start"]),
-            end=_moment(resource["end"]),
+            end=_moment(resource.get("end") or resource["start"]),
             all_day=not resource["start"].get("dateTime"),
             attendees=tuple(_attendee(each) for each in resource.get("attendees", []) if not each.get("resource")),
             location=text.one_line(resource.get("location", "")),
@@ -129,6 +130,11 @@ def lookup(event_id: str) -> Resource | None:
         return client.call("calendar.events.get", calendarId=CALENDAR, eventId=event_id)
     except NotFound:
         return None
+
+
+def version(resource: Resource) -> str:
+    """Its etag. A server that gives none still shows a change in the event itself."""
+    return resource.get("etag") or vault.digest(json.dumps(resource, sort_keys=True))
 
 
 def existing(event_id: str) -> Resource:

@@ -90,7 +90,7 @@ class SaveEvent(Operation):
 
     def pin(self, provider: Any, run: Run) -> Self:
         current = events.existing(self.id) if self.id else {}
-        exact = {"etag": current["etag"]} if current else {}
+        exact = {"etag": events.version(current)} if current else {}
         if when := self._timing(run, current):
             exact |= {"start": when.start.isoformat(), "end": when.end.isoformat()}
         return self.model_copy(update=exact)
@@ -143,7 +143,7 @@ class DeleteEvent(Operation):
     etag: Line = Field("", json_schema_extra=HIDDEN)
 
     def pin(self, provider: Any, run: Run) -> Self:
-        return self.model_copy(update={"etag": events.existing(self.id)["etag"]})
+        return self.model_copy(update={"etag": events.version(events.existing(self.id))})
 
     def assess(self, provider: Any, run: Run) -> Assessment:
         current = events.existing(self.id)

@@ -38,25 +38,28 @@ def create(key: str, body: Resource, *, before: Callable[[], object] = lambda: N
         return made
     before()
     try:
-        return client.call(
-            "calendar.events.insert", calendarId=CALENDAR, body={**body, "id": key}, sendUpdates=_updates(body)
-        )
+        body = {**body, "id": key}
+        return body | client.call("calendar.events.insert", calendarId=CALENDAR, body=body, sendUpdates=_updates(body))
     except Conflict:
         return events.existing(key)
 
 
 def change(key: str, event_id: str, etag: str, patch_for: Callable[[Resource], Resource]) -> Resource:
     current = events.existing(event_id)
-    if current["etag"] == etag:
+    if events.version(current) == etag:
         body = {**patch_for(current), "extendedProperties": {"private": {_LAST_CHANGE: key}}}
         with suppress(Conflict):
-            return client.call(
-                "calendar.events.patch",
-                calendarId=CALENDAR,
-                eventId=event_id,
-                body=body,
-                sendUpdates=_updates(current, body),
-                if_match=etag,
+            return (
+                current
+                | body
+                | client.call(
+                    "calendar.events.patch",
+                    calendarId=CALENDAR,
+                    eventId=event_id,
+                    body=body,
+                    sendUpdates=_updates(current, body),
+                    if_match=current.get("etag", ""),
+                )
             )
         current = events.existing(event_id)
     if current.get("extendedProperties", {}).get("private", {}).get(_LAST_CHANGE) != key:
@@ -69,7 +72,7 @@ def delete(event_id: str, etag: str) -> None:
     current = events.lookup(event_id)
     if current is None or events.is_deleted(current):
         return
-    if current["etag"] != etag:
+    if events.version(current) != etag:
         raise Conflict(_CHANGED)
     with suppress(NotFound):
         client.call(
@@ -77,5 +80,5 @@ def delete(event_id: str, etag: str) -> None:
             calendarId=CALENDAR,
             eventId=event_id,
             sendUpdates=_updates(current),
-            if_match=etag,
+            if_match=current.get("etag", ""),
         )

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 from urllib.parse import quote
@@ -40,7 +41,10 @@ def thread(any_id: str, form: str = "full") -> list[Message]:
     try:
         return _thread(any_id, form)
     except NotFound:
-        return _thread(message(any_id, "metadata").thread_id, form)
+        alone = message(any_id, form)
+    with suppress(NotFound):
+        return _thread(alone.thread_id, form)
+    return [alone]
 
 
 def _thread(thread_id: str, form: str) -> list[Message]:

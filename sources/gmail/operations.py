@@ -151,7 +151,7 @@ class SaveDraft(Operation):
         addresses = ", ".join(person.email for person in plan.to)
         return {
             "text": f"Saved a draft to {addresses}: “{plan.subject}”. Nothing was sent; it is in Gmail's drafts.",
-            "draft_id": saved["id"],
+            "draft_id": saved.get("id", self.id),
             "uri": mailbox.address() + "#drafts",
             "untrusted": within is not None,
         }

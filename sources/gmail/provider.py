@@ -36,7 +36,10 @@ class GmailProvider(GoogleProvider):
     abilities = (Ability.READ_MAIL, Ability.DRAFT)
 
     def probe(self) -> str:
-        return client.call("gmail.users.getProfile", userId="me").get("emailAddress", "")
+        with suppress(NotFound):
+            return client.call("gmail.users.getProfile", userId="me").get("emailAddress", "")
+        client.call("gmail.users.messages.list", userId="me", maxResults=1)
+        return "Your mailbox"
 
     def query(self, run: Run, query: GmailQuery) -> Answer:
         if query.id:

@@ -127,7 +127,8 @@ def _failure(response: "httpx.Response", ability: Ability) -> ContextError:
         return connection.Broken(not_allowed([ability]))
     if reasons & _API_OFF:
         return Unavailable("This API is turned off in your Google Cloud project. Enable it there.", retry=False)
-    if status in (404, 410):
+    # A stand-in at GOOGLE_API_URL may serve only some methods, and a read that it lacks finds nothing.
+    if status in (404, 410) or (status in (405, 501) and response.request.method == "GET"):
         return NotFound("Google has nothing with that id.")
     if status in (409, 412):
         return Conflict("It has changed since you were asked, so nothing was done.")

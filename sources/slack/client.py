@@ -26,6 +26,7 @@ REMEMBER_SECONDS = 600
 MOST_REMEMBERED = 5000
 
 _PASSING = {"internal_error", "fatal_error", "service_unavailable", "request_timeout"}
+_LACKING = {"unknown_method", "method_deprecated", "deprecated_endpoint", "not_implemented"}
 _ADVICE = {
     "invalid_auth": "Check the token in Settings.",
     "not_authed": "Check the token in Settings.",
@@ -48,6 +49,8 @@ class Refused(Unavailable):
     def __init__(self, code: str) -> None:
         super().__init__(f"Slack refused ({code}). {_ADVICE.get(code, '')}".strip(), retry=False)
         self.code = code
+        # A stand-in at SLACK_API_URL may serve only some of Slack's methods.
+        self.lacks_method = code in _LACKING
 
 
 class Throttled(Unavailable):
@@ -118,9 +121,21 @@ def _failure(response: Any) -> Unavailable:
         header = str({name.lower(): value for name, value in response.headers.items()}.get("retry-after", ""))
         seconds = min(int(header), 3600) if header.isdecimal() else 30
         return Throttled(f"Slack is limiting our requests. Try again in {seconds} s.", retry_after=seconds)
+    if response.status_code in (404, 405, 501):
+        return Refused("unknown_method")
     if response.status_code >= 500 or code in _PASSING or not code.isidentifier():
         return Unavailable(f"Slack failed to answer properly (HTTP {response.status_code}).")
     return Refused(code[:60])
+
+
+def if_served(method: str, field: str, **arguments: Any) -> Any:
+    """That field of the answer, or None if this server has no such method."""
+    try:
+        return call(method, **arguments).get(field)
+    except Refused as error:
+        if error.lacks_method:
+            return None
+        raise
 
 
 def pages(method: str, field: str, *, limit: int = 200, **arguments: Any) -> Iterator[Json]:
@@ -155,6 +170,8 @@ def remembered(name: Hashable, find: Callable[[], T]) -> T:
 
 def check(token: str = "") -> Workspace:
     found = call("auth.test", token=token)
+    if not found.get("team_id"):
+        raise Unavailable("Slack did not say which workspace the token is for.", retry=False)
     return Workspace(
         found["team_id"],
         found.get("enterprise_id") or "",
@@ -170,4 +187,6 @@ def workspace(token: str = "") -> Workspace:
 
 
 def direct_channel(user_id: str) -> str:
-    return remembered(("dm", user_id), lambda: call("conversations.open", users=user_id)["channel"]["id"])
+    """Failing that, the user's own id, which a message can be posted to as well."""
+    opened = remembered(("dm", user_id), lambda: if_served("conversations.open", "channel", users=user_id))
+    return opened["id"] if opened else user_id

@@ -40,7 +40,7 @@ def resolve(name: str) -> Channel | Person:
     name = _unwrapped(name)
     found: Channel | Person | None = None
     if "@" not in name and not re.fullmatch(r"[UW](?=.*\d)[A-Z0-9]{8,}", name):
-        found = _channel(name.removeprefix("#"))
+        found = _channel(name)
     if found is None and not name.startswith("#"):
         found = _person(name.removeprefix("@"))
     if found is None:
@@ -64,16 +64,26 @@ def _unwrapped(name: str) -> str:
 
 
 def _channel(name: str) -> Channel | None:
-    if re.fullmatch(r"[CDG][A-Z0-9_]+", name):
+    """A server that cannot describe or list channels is left to judge an id or a #name itself."""
+    bare, unchecked = name.removeprefix("#"), None
+    if re.fullmatch(r"[CDG][A-Z0-9_]+", bare):
         try:
-            found = client.call("conversations.info", channel=name)["channel"]
+            if found := client.if_served("conversations.info", "channel", channel=bare):
+                return Channel.of({"id": bare, **found})
+            unchecked = Channel(bare, bare)
         except client.Refused as error:
             if error.code != "channel_not_found":
                 raise
-        else:
-            return Channel.of(found)
-    wanted = text.fold(name).replace(" ", "-")
-    return next((Channel.of(found) for found in channels() if text.fold(found.get("name") or "") == wanted), None)
+    wanted, lists_channels = text.fold(bare).replace(" ", "-"), False
+    try:
+        for found in channels():
+            lists_channels = True
+            if found["id"] == bare or (not unchecked and text.fold(found.get("name") or "") == wanted):
+                return Channel.of(found)
+    except client.Refused as error:
+        if not error.lacks_method:
+            raise
+    return unchecked or (Channel(name, name) if name.startswith("#") and not lists_channels else None)
 
 
 def _person(name: str, field: str = "channel") -> Person | None:

@@ -85,12 +85,19 @@ def identify(user_id: str, author_team: str = "") -> Person:
 
 def find(user_id: str = "", *, email: str = "") -> Person | None:
     try:
-        found = client.call("users.lookupByEmail", email=email) if email else client.call("users.info", user=user_id)
+        found = _with_email(email) if email else client.if_served("users.info", "user", user=user_id)
     except client.Refused as error:
         if error.code in NO_SUCH_USER:
             return None
         raise
-    return Person.of(found["user"])
+    return Person.of(found) if found else None
+
+
+def _with_email(email: str) -> Json | None:
+    if found := client.if_served("users.lookupByEmail", "user", email=email):
+        return found
+    listed = client.pages("users.list", "members", limit=999)
+    return next((user for user in listed if Person.of(user).email == email.lower()), None)
 
 
 def name_of(user_id: str) -> str:

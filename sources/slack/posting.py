@@ -35,7 +35,7 @@ def section(body: str) -> Json:
 
 def send(place: Place, body: str, blocks: Sequence[Json] | None = None) -> str:
     """Post mrkdwn with one try, and return the message's ts."""
-    return client.call(
+    answer = client.call(
         "chat.postMessage",
         channel=place.channel,
         thread_ts=place.thread,
@@ -44,7 +44,8 @@ def send(place: Place, body: str, blocks: Sequence[Json] | None = None) -> str:
         # A preview would hand whatever an address holds to its host.
         unfurl_links=False,
         unfurl_media=False,
-    )["ts"]
+    )
+    return answer.get("ts") or "0"  # It went out, so this must not look like a reason to send it again.
 
 
 def rewrite(channel: str, ts: str, body: str, blocks: Sequence[Json]) -> None:

@@ -42,10 +42,8 @@ def _decide(event: Event) -> None:
         (approvals.approve if event.payload["verb"] == "approve" else approvals.decline)(caller, approval.pk)
     except Conflict as error:
         _whisper(event, error.message)
-    # The press proves that the card arrived, even if Slack's answer to posting it did not.
-    Post.objects.filter(key=cards.approvals_key(approval.run_id), ts="").update(
-        channel=event.channel, ts=event.payload["ts"]
-    )
+    # The press proves that the card arrived, even if Slack's answer to posting it did not say where.
+    Post.objects.filter(key=cards.approvals_key(approval.run_id)).update(channel=event.channel, ts=event.payload["ts"])
     cards.refresh_approvals(approval.run_id)
 
 

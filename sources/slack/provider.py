@@ -1,6 +1,8 @@
 """Slack as a source."""
 
+import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Literal
 
@@ -46,12 +48,15 @@ class Slack(Provider):
     def status(self) -> Status:
         hears = "Socket Mode" if options.APP_TOKEN.get() else "HTTP" if options.SIGNING_SECRET.get() else ""
         how = f"Set up for {hears}." if hears else "It hears no messages without an app-level token or signing secret."
-        return Status(True, f"Connected to {client.check().name}. {how}")
+        # Models read this, and a workspace's name is whatever its admins typed.
+        return Status(True, f"Connected to {client.check().url.partition('://')[2]}. {how}")
 
     def query(self, run: Run, query: SlackQuery) -> Answer:
         if query.list:
             return _listing(_channels() if query.list == "channels" else _users(), query)
         since = _since(run, query)
+        if not query.channel and (named := _channel_named_in(query.question)):
+            query = query.model_copy(update={"channel": named})
         if query.waiting:
             found, note = waiting.unanswered(since or (run.now - WAITING_FOR).timestamp())
         elif query.channel:
@@ -66,6 +71,14 @@ class Slack(Provider):
             text=note or None,
             omitted=max(len(found) - query.limit, 0),
         )
+
+
+def _channel_named_in(question: str) -> str:
+    """The one channel in "What's new in #general?". Slack's own `in:#general` is left to Slack's search."""
+    named = re.findall(r"(?<!\S)#[^\W\d][\w-]*", question)
+    with suppress(Invalid):
+        return directory.resolve(named[0]).id if len(named) == 1 else ""
+    return ""
 
 
 def _since(run: Run, query: SlackQuery) -> float:

@@ -28,11 +28,12 @@ def keywords(question: str) -> list[str]:
 
 def matching(messages: Iterable[Message], terms: Sequence[str]) -> list[Message]:
     """Those with the most of the terms first, then the newest. With no terms, all of them."""
-    wanted = [text.fold(term.strip('"')) for term in terms]
+    # From the start of a word, so that Ana is not found in Canada. Scripts without spaces have no such starts.
+    wanted = [re.compile(r"(?<![a-z])" * term.isascii() + re.escape(text.fold(term.strip('"')))) for term in terms]
 
     def score(message: Message) -> int:
         body = text.fold(mrkdwn.to_plain(mrkdwn.whole_text(message.raw)))
-        return sum(term in body for term in wanted)
+        return sum(bool(term.search(body)) for term in wanted)
 
     ranked = sorted(((score(m), m.time, m) for m in messages), key=lambda entry: entry[:2], reverse=True)
     return [message for found, _, message in ranked if found or not wanted]
@@ -48,7 +49,7 @@ def everywhere(question: str, most: int, since: float, action_token: str) -> tup
     if terms and action_token:
         with suppress(client.Refused):
             return _as_the_bot(question, most, since, action_token), "Only public channels were searched."
-    joined = [found for found in directory.channels() if found.get("is_member")]
+    joined = [found for found in directory.channels() if found.get("is_member", True)]
     if not joined:
         return [], "The bot has joined no channel, so there was nothing to read. Invite it to some."
     found, gap = history.scan(joined, lambda channel: history.with_threads(channel, since=since))
@@ -60,9 +61,10 @@ def _as_the_owner(query: str, most: int, since: float, token: str) -> list[Messa
     order = "timestamp" if since else "score"
     for page in range(1, MOST_SEARCH_PAGES + 1):
         answer = client.call("search.messages", token=token, query=query, count=min(most, 100), page=page, sort=order)
-        hits = [_hit(Channel.of(hit["channel"]), hit) for hit in answer["messages"].get("matches") or []]
+        messages = answer.get("messages") or {}
+        hits = [_hit(Channel.of(hit["channel"]), hit) for hit in messages.get("matches") or []]
         found += [hit for hit in hits if hit.time >= since]
-        is_last = page >= (answer["messages"].get("paging") or {}).get("pages", 1)
+        is_last = page >= (messages.get("paging") or {}).get("pages", 1)
         if is_last or len(found) >= most or any(hit.time < since for hit in hits):
             break
     return found

@@ -1,10 +1,15 @@
 """Questions with no model."""
 
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from contextsite.agent import turns
 from contextsite.agent.run import Run
 from sources import added, calls, rules
+from tests.fakes.google import FakeGoogle
+from tests.fakes.slack import FakeSlack
 
 
 @pytest.fixture
@@ -52,3 +57,44 @@ def test_context_answers_about_itself(owner, question):
 def test_statements_and_guests_are_not_answered(papers, owner, guest):
     assert rules.answer_question(Run(owner, "The boiler warranty came today.")) is None
     assert "seven" not in turns.respond(guest, "How long is the boiler warranty?").message.text
+
+
+@pytest.fixture
+def connected(env):
+    with FakeSlack() as slack, FakeGoogle() as google:
+        slack.connect(env)
+        google.connect(env)
+        slack.plant("The Acme renewal is priced at 40k")
+        slack.plant("The Canada office opens")
+        google.add_mail("Ana <ana@acme.example>", "Acme renewal", "We sign on the 3rd")
+        google.add_event("Acme renewal call", timezone.now() + timedelta(days=1))
+        yield google
+
+
+def test_slack_mail_and_the_calendar_answer_together(connected, owner):
+    message = turns.respond(owner, "When is the Acme renewal?").message
+    assert all(part in message.text for part in ("priced at 40k", "We sign on the 3rd", "Acme renewal call"))
+    assert message.untrusted and "Workspace" not in message.text
+
+
+def test_only_what_matches_is_quoted(connected, owner):
+    said = turns.respond(owner, "Who is Ana?").message.text
+    assert "We sign" in said and "Canada" not in said and "Workspace" not in said
+    assert turns.respond(owner, "What is it?").message.text.startswith("I found nothing")
+
+
+def test_a_loose_match_says_so(connected, owner):
+    assert "No event matches those words" in turns.respond(owner, "Do I meet Zelda tomorrow?").message.text
+
+
+def test_a_channel_named_in_the_question_is_read(connected, owner):
+    assert "Canada office" in turns.respond(owner, "What's new in #general?").message.text
+
+
+def test_meetings_come_from_the_calendar_as_well_as_the_crm(connected, owner):
+    calls.update(owner, "crm", [{"op": "save_meeting", "title": "Board", "starts_at": "tomorrow 10am"}])
+    said = turns.respond(owner, "What meetings do I have tomorrow?").message.text
+    assert "Acme renewal call" in said and "Board" in said
+    connected.outage = "fail"
+    said = turns.respond(owner, "What meetings do I have tomorrow?").message.text
+    assert "Calendar is unavailable" in said and "Board" in said

@@ -141,7 +141,7 @@ def test_a_scan_says_what_it_could_not_read(slack, owner):
 
 
 def test_status_names_the_workspace(slack):
-    assert "Connected to Acme" in registry.get("slack").status().detail
+    assert "Connected to acme.slack.example" in registry.get("slack").status().detail
 
 
 def test_posting_escapes_and_leaves_the_run_clean(slack, owner):
