@@ -1,7 +1,7 @@
 """List, create, read, edit and delete, the same for every kind. Writes are calls to `update_crm`."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import QuerySet
 from django.urls import URLPattern, path
@@ -52,18 +52,13 @@ class ItemViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.Gen
         return selection.containing(selection.Selection(filters, timezone.now()).rows(self.kind), asked.get("q", ""))
 
     def create(self, request: Request) -> Response:
-        given = {name: value for name, value in request.data.items() if name not in _READ_ONLY}
         return self._save(
-            {**given, "new": True}, lambda result: self._saved(created_id(result, self.kind), result, 201)
+            {**_writable(request), "new": True}, lambda result: self._saved(created_id(result, self.kind), result, 201)
         )
 
     def partial_update(self, request: Request, pk: int) -> Response:
         row = self.get_object()
-        given = {
-            name: self._empty(name, row) if value is None else value
-            for name, value in request.data.items()
-            if name not in _READ_ONLY
-        }
+        given = {name: self._empty(name, row) if value is None else value for name, value in _writable(request).items()}
         return self._save({**given, "id": pk}, lambda result: self._saved(pk, result, 200))
 
     def destroy(self, request: Request, pk: int) -> Response:
@@ -97,6 +92,11 @@ class ItemViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.Gen
     def _saved(self, pk: int, result: Result, status: int) -> Response:
         data = self.get_serializer(self.get_queryset().get(pk=pk)).data
         return Response({**data, "change": _change(result)}, status=status)
+
+
+def _writable(request: Request) -> dict[str, Any]:
+    body = cast("dict[str, Any]", request.data)  # The parser takes only objects.
+    return {name: value for name, value in body.items() if name not in _READ_ONLY}
 
 
 def _change(result: Result) -> str | None:

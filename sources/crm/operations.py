@@ -207,4 +207,4 @@ SAVES: dict[str, type[Save]] = {
     "collection": SaveCollection,
     "record": SaveRecord,
 }
-OPERATIONS = (*SAVES.values(), CompleteReminder, MergeContacts, Delete)
+OPERATIONS: tuple[type[Operation], ...] = (*SAVES.values(), CompleteReminder, MergeContacts, Delete)

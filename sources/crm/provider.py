@@ -10,6 +10,7 @@ from sources.crm import queries
 from sources.crm.models import Contact, Note
 from sources.crm.operations import OPERATIONS
 from sources.recorded import RecordedProvider
+from sources.search.meaning import background
 from sources.source_tools import UpdateTool
 
 
@@ -32,7 +33,7 @@ class CrmProvider(RecordedProvider):
 
     def status(self) -> Status:
         counts = text.plural(Contact.objects.count(), "contact"), text.plural(Note.objects.count(), "note")
-        return Status(True, ", ".join(counts))
+        return Status(True, ". ".join(filter(None, [", ".join(counts), background.remark()])))
 
     def instructions(self) -> str:
         return (

@@ -45,7 +45,7 @@ def answer(run: Run, query: CrmQuery) -> Answer:
     if not query.is_narrowed and (exact := exact_answer(run, query)):
         return exact
     chosen = selection.Selection(query, run.now)
-    kinds = [query.kind] if query.kind else list(KINDS)
+    kinds: list[str] = [query.kind] if query.kind else list(KINDS)
     asked = questions.intent(query.question)
     if isinstance(asked, questions.PeopleAt) and query.company:
         return _listed([chosen.rows("contact")], query.limit)
@@ -56,7 +56,7 @@ def answer(run: Run, query: CrmQuery) -> Answer:
     within = None
     if query.is_narrowed:
         ids = {kind: chosen.rows(kind).prefetch_related(None).values_list("pk", flat=True) for kind in kinds}
-        within = {kind: found for kind, some in ids.items() if (found := [str(pk) for pk in some])}
+        within = {kind: pks for kind, some in ids.items() if (pks := [str(pk) for pk in some])}
         if not within:
             return Answer()
         kinds = list(within)
@@ -100,14 +100,14 @@ def _searched(query: CrmQuery, kinds: list[str], within: dict[str, list[str]] | 
     from sources.search.query import search
 
     found = search(query.question, kinds=kinds, within=within, limit=query.limit, min_score=query.min_score)
-    hits = [(*hit.id.split(":", 1), hit) for hit in found.results]
+    hits = [(hit.id.partition(":")[0], int(hit.id.partition(":")[2]), hit) for hit in found.results]
     rows = {
-        kind: selection.rows_of(kind).in_bulk([int(pk) for other, pk, _ in hits if other == kind])
+        kind: selection.rows_of(kind).in_bulk([pk for other, pk, _ in hits if other == kind])
         for kind in {kind for kind, _, _ in hits}
     }
     found.results = []
     for kind, pk, hit in hits:
-        if row := rows[kind].get(int(pk)):
+        if row := rows[kind].get(pk):
             document = documents.document(row, hit.content)
             document.metadata = {**(hit.metadata or {}), **documents.metadata(row)}
             found.results.append(document)

@@ -15,14 +15,29 @@ from sources.crm.reading import filings, is_question, questions
 from sources.source_tools import QueryTool
 
 ANSWER_LENGTH = 25
+HELP = (
+    "Try “met Ana Ruiz from Globex, follow up next Friday”, “remind me tomorrow to call the bank”, "
+    "“who do I know at Globex” or “rundown”. Anything else that you tell me is kept as a note."
+)
 _FILLER = {"the", "a", "an", "my", "to", "with", "reminder", "about"}
 
 
 def answer_question(run: Run) -> Result | None:
-    asked = questions.intent(run.words) if is_question(run.words) else None
+    is_asking = is_question(run.words) or commands.bare(run.words).startswith("show ")
+    asked = questions.intent(run.words) if is_asking else None
     if asked is None or (isinstance(asked, questions.About) and not queries.subjects_called(asked.name[:300])):
         return None
     return gate.call(run, QueryTool(crm), {"question": run.words[:2000], "limit": ANSWER_LENGTH})
+
+
+def small_talk(run: Run) -> Result | None:
+    """These hold nothing to keep, and a note called "thanks" would only have to be deleted."""
+    said = commands.bare(run.words)
+    if said in ("thanks", "thank you", "ok", "okay"):
+        return Result(text="Any time.")
+    if said in ("undo", "undo that"):
+        return Result(text="Nothing was undone. Use Undo on the receipt, or on the [Activity](/activity/) page.")
+    return Result(text=HELP) if said in ("help", "hi", "hey", "hello") else None
 
 
 def file_words(run: Run) -> Result:
@@ -78,5 +93,6 @@ def move_reminder(run: Run) -> Result | None:
 commands.owner_commands.add(finish_reminder, order=70)
 commands.owner_commands.add(move_reminder, order=70)
 commands.owner_fallbacks.add(answer_question, order=40)
+commands.owner_fallbacks.add(small_talk, order=80)
 commands.owner_fallbacks.add(file_words, order=90)
 commands.owner_rescues.add(rescue_filing)

@@ -116,7 +116,8 @@ class RecordSerializer(ItemSerializer):
         fields = _fields("collection", "title", "values", "contacts")
 
 
-SERIALIZERS: dict[str, Any] = {serializer.Meta.model.kind: serializer for serializer in ItemSerializer.__subclasses__()}
+_SHAPES: list[Any] = ItemSerializer.__subclasses__()
+SERIALIZERS: dict[str, Any] = {shape.Meta.model.kind: shape for shape in _SHAPES}
 
 
 def with_change(serializer: Any) -> Any:

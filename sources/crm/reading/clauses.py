@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from contextsite import text
-from sources.crm.reading import vocabulary
+from sources.crm.reading import collections, vocabulary
 
 _SHOULD = r"(?:(?:i|we) )?(?:need to|have to|must|should|will|said i'?d|promised to)|(?:i|we)['’]ll|let['’]s"
 REMIND = (
@@ -12,15 +12,16 @@ REMIND = (
     r"(?:remind me|(?:set|add|create) a reminder(?: for)?|(?:reminder|to-?do|to do|task) ?:|todo"
     r"|(?:don['’]?t (?:let me )?forget|remember)(?= to))"
 )
-FOLLOW_UP = rf"(?:(?:{_SHOULD}|to) )?follow[ -]?up\b"
+FOLLOW_UP = rf"(?:(?:{_SHOULD}|to) )?(?:follow[ -]?up|f/u)\b"
 TASK = rf"(?:(?:{_SHOULD}) )?(?=(?:{'|'.join(sorted(vocabulary.TASK_VERBS))}) (?!with\b|is\b|was\b|went\b))"
 KEEP_IN_TOUCH = r"(?:remind me to )?(?:keep|stay) in touch\b"
 _OPENERS = rf"{REMIND}|{FOLLOW_UP}|{KEEP_IN_TOUCH}"
 _BREAK = re.compile(
     rf"(?:,| [-–—]+| and)(?: (?:and|then|also|so))* (?={_OPENERS}|(?:also )?met |(?:her|his|their) birthday)", re.I
 )
+_NOT_DENIED = r"(?<!n['’]t)(?<!\bdont)(?<!\bnot)(?<!\bno)(?<!\bnever)"
 _TASK_BREAK = re.compile(
-    rf"(?:,| [-–—]+)(?: (?:and|then|also|so))* (?={TASK})|(?<!\bto)(?<!\bwill) (?={FOLLOW_UP})", re.I
+    rf"(?:,| [-–—]+)(?: (?:and|then|also|so))* (?={TASK})|(?<!\bto)(?<!\bwill){_NOT_DENIED} (?={FOLLOW_UP})", re.I
 )
 _SENTENCE_END = re.compile(r"(?<!\w)([\w.]*)([.!?;]) +")
 _STARTS_A_CLAUSE = re.compile(rf"{_OPENERS}|(?:she|he|they|we|i|met|wants)\b", re.I)
@@ -47,6 +48,9 @@ def clauses(words: str) -> Iterator[str]:
 
 def _split(sentence: str) -> Iterator[str]:
     """A reminder's own words stay whole: "remind me Friday to call Bo and follow up on the lease" is one."""
+    if collections.collection(sentence.strip()) and not re.search(_OPENERS, sentence, re.I):
+        yield sentence  # "Email" and "finish date" are fields here, and not tasks.
+        return
     parts: list[str] = []
     start = 0
     for cut in _BREAK.finditer(sentence):

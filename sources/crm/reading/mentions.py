@@ -13,6 +13,11 @@ MOST_WORDS = 400
 MOST_LINKS = 20
 _PHONE = re.compile(r"(?<![\w$€£#/.,-])(?:\+|\()?\d[\d ().-]{5,22}\d(?![\w/:%]|[.,]\d)")
 _NOT_A_PHONE = re.compile(r"\d{4}-\d\d?-\d\d?.*|\d\d?[.-]\d\d?[.-]\d{2,4}|\d{4} ?- ?\d{4}|\d{1,3}(?:[ .]000)+|\d+00000")
+_ANOTHER_NUMBER = re.compile(
+    r"\b(?:invoice|order|ticket|ref|po|id|budget|worth|account|tracking|size|revenue|salary|price|policy|vat)"
+    r"(?: (?:number|no|of|is))*\W*$|\b(?:assistant|colleague|boss)\b[^,.;]*$",
+    re.I,
+)
 _NEW_COMPANY = re.compile(rf"(?:[A-Z][\w&-]* ){{1,3}}(?i:{'|'.join(sorted(vocabulary.COMPANY_ENDINGS))})\b")
 
 
@@ -32,7 +37,7 @@ def known_people(words: str) -> list[str]:
 def opening_first_name(words: str) -> list[str]:
     """The "Robin" of "Robin prefers mornings", if somebody is called that."""
     found = re.match(r"([^\W\d_]{2,40})(?:['’]s)? (?![A-Z])", words)
-    if not found or not found[1].istitle() or found[1].lower() in vocabulary.FUNCTION_WORDS | {"will", "may"}:
+    if not found or not found[1].istitle() or found[1].lower() in vocabulary.FUNCTION_WORDS | {"will", "may", "do"}:
         return []
     return [found[1]] if matching.partly_named(found[1]).exists() else []
 
@@ -48,7 +53,8 @@ def companies(words: str) -> list[int | str]:
             parts.pop(0)
         if len(parts) > 1 and parts[-1][0].isupper() and not any(one.name_key in name_key(found[0]) for one in known):
             new.append(" ".join(parts))
-    return [*(company.pk for company in known), *new][:MOST_LINKS]
+    links: list[int | str] = [*(company.pk for company in known), *new]
+    return links[:MOST_LINKS]
 
 
 def phones(words: str) -> list[re.Match[str]]:
@@ -57,7 +63,7 @@ def phones(words: str) -> list[re.Match[str]]:
         for found in _PHONE.finditer(words)
         if 7 <= sum(map(str.isdigit, found[0])) <= 15
         and not _NOT_A_PHONE.fullmatch(found[0])
-        and not re.search(r"(?i)(?:invoice|order|ticket|ref|po|id|budget|worth)\W*$", words[: found.start()][-20:])
+        and not _ANOTHER_NUMBER.search(words[: found.start()][-40:])
     ]
 
 

@@ -8,7 +8,9 @@ from sources.crm.reading import vocabulary as words
 from sources.crm.services import matching
 from sources.crm.values import EMAIL
 
-_WORD = re.compile(r" *([^\W_](?:[\w\u0300-\u036f&+]|[-'’.](?=\w))*|&)")
+# Accents, vowel signs and joiners, which `\w` leaves out: without them most Indian and Thai names end after a letter.
+_MARKS = r"\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0981-\u0fbc\u102b-\u103e\u17b4-\u17d3\u200c\u200d"
+_WORD = re.compile(rf" *([^\W_](?:[\w{_MARKS}&+]|[-'’.](?=\w))*|&)")
 _LEGAL = re.compile(rf",? +(?:& +)?(?:{matching.LEGAL_FORMS})\b(?!-)\.?", re.I)
 _MONTH_AND_DAY = re.compile(
     r" *(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d\d?(?:st|nd|rd|th)?\b", re.I
@@ -20,7 +22,15 @@ _ROLE = re.compile(
     r"(?: *[,(–—-] *| +(?=the ))(?:(?:who is|who's|she's|he's|she is|he is) )?(?:(?:the|an?|their) )?", re.I
 )
 _AND = re.compile(r",? +(?:and|&) +|, +", re.I)
-_AT_A_VENUE = re.compile(r" (?:at|in) [^,.;]{1,40}?(?= from )| (?:today|yesterday)(?= (?:from|at|of) )", re.I)
+_AT_A_VENUE = re.compile(
+    r" (?:at|in) [^,.;]{1,40}?(?= from )| (?:on |last )?(?:to|yester|mon|tues|wednes|thurs|fri|satur|sun)day"
+    r"(?= (?:from|at|of) )",
+    re.I,
+)
+_VENUE = re.compile(r"(?i)\b(?:park|cafe|café|hotel|restaurant|bar|station|airport|conference|summit|office)$")
+# Function words that are also names, when written with a capital.
+_ALSO_NAMES = ("an", "he", "so", "to", "you", "more", "back", "can", "my")
+_BRANDS = frozenset(["slack", "starbucks", "skype", "target", "zoom"])
 MOST_PEOPLE = 12
 
 
@@ -53,7 +63,7 @@ def _capitalise(name: str) -> str:
         part
         if 0 < place < len(parts) - 1 and part in small
         else part.capitalize()
-        if "." in part[:-1]
+        if "." in part[:-1] or part[0].isdigit()
         else part.title()
         for place, part in enumerate(parts)
     ).replace("'S", "'s")
@@ -75,9 +85,10 @@ def _name(line: str, at: int) -> tuple[list[str], int]:
         if not taken and lower in words.HONORIFICS:
             at += has_dot
             continue
-        is_initial = len(word) == 1 and word.isupper() and has_dot
-        is_surname = bool(taken) and word.istitle() and lower in ("an", "he", "so", "to", "you", "more", "back")
-        if (lower in words.FUNCTION_WORDS and not (is_initial or is_surname)) or re.search(r"[\d&]", word):
+        is_initial = has_dot and ((len(word) == 1 and word.isupper()) or lower in ("jr", "sr"))
+        is_in_a_name = bool(taken or re.match(r" [A-Z][^\W\d]+ (?:from|at|of) ", line[at:]))
+        is_named_so = is_in_a_name and word.istitle() and lower in _ALSO_NAMES
+        if (lower in words.FUNCTION_WORDS and not (is_initial or is_named_so)) or re.search(r"[\d&]", word):
             break
         if taken and _is_capitalised(taken[0][0]) and not _is_capitalised(word) and lower not in words.PARTICLES:
             break
@@ -110,7 +121,14 @@ def _company(line: str, at: int) -> tuple[str, int]:
         end = at
         at += bool(re.match(r", (?:[A-Z][\w'’-]*,? )+& ", line[at:]))  # Smith, Jones & Partners
     name = line[start:end].strip()
-    is_common = all(map(_is_ordinary, taken)) or name.lower().startswith(("cafe ", "café ", "hotel "))
+    # "From Notion" and "from Zoom" name employers, and "from Marketing" does not.
+    is_brand = name[:1].isupper() and line[:start].endswith("from ") and name.lower() not in words.ORDINARY - _BRANDS
+    is_venue = line[:start].endswith(" at ") and bool(_VENUE.search(name))
+    is_common = (
+        is_venue
+        or (all(map(_is_ordinary, taken)) and not (is_brand and len(taken) == 1))
+        or name.lower().startswith(("cafe ", "café ", "hotel "))
+    )
     return ("", start) if is_common and not matching.by_name(Company, name) else (_capitalise(name), end)
 
 
@@ -177,7 +195,11 @@ def _person(line: str, at: int, *, is_certain: bool) -> tuple[Person | None, int
         return None, at
     if _is_capitalised(parts[0]):
         describes = following and following[1].islower() and _is_ordinary(following[1])  # "Acme requirements"
-        is_name = not (_is_ordinary(parts[-1]) or describes or (len(parts) == 1 and parts[0].isupper()))
+        # With an employer, the surname may be any word: "Mark Church from Initech".
+        is_employed = person.company and not person.may_be_venue and not _is_ordinary(parts[0])
+        is_name = not (
+            (_is_ordinary(parts[-1]) and not is_employed) or describes or (len(parts) == 1 and parts[0].isupper())
+        )
     else:
         own = [part for part in parts if part not in words.PARTICLES]
         has_evidence = (

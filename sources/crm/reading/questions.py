@@ -20,6 +20,18 @@ _FILES = re.compile(
     r"|(?:add|save|set|create|make) (?:an? )?(?:new )?(?:contact|note|reminder)|note (?:that|down)\b|track ",
     re.I,
 )
+# With no question mark at the end, these only open like a question.
+_ONLY_OPENS_SO = re.compile(
+    r"(?:what|where|when|why|how) (?-i:[A-Z][a-z]+) \w+ .*\b(?:is|was|are)\b|which reminds me|who knew\b"
+    r"|when(?:ever)? (?!(?:is|was|are|were|do|does|did|will|should|am|can)\b)[^,]+, \w"
+    r"|any(?:thing|one|body)? (?:(?!who |that |which |i |we )\S+ )+(?:can|needs?|must|should|is|are|gets?|goes)\b"
+    r"|(?:list|search|show me) (?:(?!wh|how |that |for )\S+ ){1,3}(?:is|was|are|were) "
+    r"|find .*\b(?:(?:by|before) (?:\w+day|tomorrow|next|the end)|and (?:send|call|email|book|pay))\b"
+    r"|.*(?:\w{3}(?<!mrs)(?<!prof)(?<!inc)[.?!] +(?-i:[A-Z])\w* \w+ \w| [-–—] (?:yes|no)\b)",
+    re.I,
+)
+# Somebody else's question, which the owner is writing down.
+_REPORTED = re.compile(r"(?:\S+ ){1,4}(?:(?:asked|asks|said|wrote)(?::| if | whether )|wants to know )", re.I)
 _PEOPLE_AT = re.compile(
     r"(?:who(?:m| else| all)? (?:do|did) (?:i|we) (?:know|meet)|who (?:i|we) know|who have (?:i|we) met"
     r"|who(?: works| is|'s| are my contacts| is my contact)|do (?:i|we) (?:know|have) any(?:one|body| contacts)"
@@ -75,11 +87,15 @@ def is_question(words: str) -> bool:
         return asks
     if re.search(r"[.,;?] +(?:and |also )?remind me\b", line, re.I) or words.strip().count("\n") > 1:
         return False
+    if not asks and _REPORTED.match(line):
+        return False
     if line.endswith(("?", "？")):
         return not re.search(r"\w{4}[.!] +\w", line) or asks
     # "Did the demo today" and "Is going well." are statements.
     is_weak = re.match(r"(?:does|did|has|is|are|was|had|have) (?!(?:i|we|there|any\w*)\b)|\w+ .*:\s", line, re.I)
-    return (asks and not is_weak) or bool(_PEOPLE_AT.fullmatch(line) and line.lower().startswith(("my ", "contacts")))
+    return (asks and not is_weak and not _ONLY_OPENS_SO.match(line)) or bool(
+        _PEOPLE_AT.fullmatch(line) and line.lower().startswith(("my ", "contacts"))
+    )
 
 
 def intent(words: str) -> PeopleAt | About | Listing | None:

@@ -20,7 +20,7 @@ FUNCTION_WORDS = _words("""
     there these they this those three to today together tomorrow tonight too twice two up us very via want wanted wants
     was we were what when where which while who whose with would yesterday you your everyone everybody anyone
     monday tuesday wednesday thursday friday saturday sunday mon tue tues wed thu thur thurs fri
-    email e-mail phone mobile cell tel follow remind interested looking asked discussed likes prefers works
+    email e-mail phone mobile cell tel follow remind interested looking asked discussed likes prefers works went
 """)
 
 # Things that one meets, or meets with or at, and that are not names.
@@ -36,7 +36,7 @@ ORDINARY = _words("""
     partners party payroll people person potential procurement product project prospect prospects pushback quarterly
     quota recruiter resistance restaurant revenue sales school security senior sister sla spec staff standards standup
     starbucks strong success summit supplier suppliers support target targets team teams tech tight university vendor
-    vendors weekly wife work zoom slack skype
+    vendors weekly wife work zoom slack skype series operations communications production administration
 """)
 ORDINARY_ENDINGS = ("tion", "tions", "sions", "ments", "ness", "ities", "ology", "ously", "ically")
 
@@ -51,6 +51,6 @@ ROLES = _words("""
 
 # Verbs that open a task: with a date, the clause is a reminder.
 TASK_VERBS = _words("""
-    ask book buy call cancel chase check circle confirm contact email finish get introduce invite message order pay
+    ask book buy call cancel chase check circle confirm contact email find finish get introduce invite message order pay
     phone pick ping prepare reach renew reply review ring schedule send share submit text thank touch write
 """)

@@ -40,7 +40,7 @@ def save_note(caller: Caller, change: "SaveNote", now: datetime) -> str:
         rows.store(log, note)
         if (wanted := change.company_links) is not None:
             field = "company" if change.company else "companies"
-            note.companies.set([found for link in wanted if (found := links.named(log, Company, link, field))])
+            note.companies.set([one for link in wanted if (one := links.named(log, Company, link, field))])
         return links.link_people(log, note, change.contacts, replace=bool(change.id))
 
 
@@ -51,8 +51,8 @@ def save_meeting(caller: Caller, change: "SaveMeeting", now: datetime) -> str:
             meeting = rows.get(Meeting, change.id)
         else:
             rows.require(start, "starts_at", "When is the meeting?")
-            same = None if change.new else Meeting.objects.filter(title=change.title or "", starts_at=start).first()
-            meeting = same or Meeting()
+            same = {"title": change.title or "", "starts_at": start}
+            meeting = (None if change.new else Meeting.objects.filter(**same).first()) or Meeting()
         rows.assign(meeting, change, "title", "location", "notes")
         rows.require(meeting.title, "title", "A meeting needs a title.")
         rows.require(change.starts_at != "", "starts_at", "When is the meeting?")

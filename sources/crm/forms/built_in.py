@@ -1,0 +1,111 @@
+"""Forms for the built-in kinds."""
+
+from typing import Any
+
+from django import forms
+
+from contextsite import text
+from contextsite.errors import Invalid
+from sources.crm.forms.base import IN_WORDS, ItemForm, choice, line, lines, link, people, split, tags
+from sources.crm.models import Project, Reminder
+
+
+class ContactForm(ItemForm):
+    name = line()
+    company = link("company", "Company")
+    role = line()
+    emails = lines("Email addresses", "One to a line.", 2)
+    phones = lines("Phone numbers", "One to a line. A label is optional: “work: 555 0100”.", 2)
+    birthday = line(help="“14 March”, with the year if you know it.")
+    keep_in_touch_weeks = line("Keep in touch every", "A number of weeks.", inputmode="numeric")
+    tags = tags()
+    about = lines()
+    extra = lines("Other details", "One to a line, such as “LinkedIn: ana-ruiz”.", 2)
+
+    def shown(self, name: str) -> Any:
+        if name in ("emails", "phones"):
+            return "\n".join(map(str, getattr(self.row, name).all()))
+        if name == "extra":
+            return "\n".join(f"{label}: {text.one_line(str(value))}" for label, value in self.row.fields.items())
+        return super().shown("birthday_in_words" if name == "birthday" else name)
+
+    def parsed(self, name: str, value: Any) -> Any:
+        if name in ("emails", "phones"):
+            return split(value, "\n,;" if name == "emails" else "\n")
+        return value or 0 if name == "keep_in_touch_weeks" else value
+
+    def change(self) -> dict[str, Any]:
+        change = super().change()
+        if "extra" in change:
+            pairs = [one.partition(":") for one in split(change.pop("extra"))]
+            if not all(label and value.strip() for label, _, value in pairs):
+                raise Invalid("Write each line as “Label: value”.", field="extra")
+            change["fields"] = {label: value for label, _, value in pairs}
+        return change
+
+
+class CompanyForm(ItemForm):
+    name = line()
+    website = line()
+    tags = tags()
+    about = lines()
+
+
+class ProjectForm(ItemForm):
+    name = line()
+    status = choice(Project.Status.choices)
+    company = link("company", "Company")
+    contacts = people()
+    tags = tags()
+    about = lines()
+
+
+class MeetingForm(ItemForm):
+    title = line()
+    starts_at = line("Starts", IN_WORDS)
+    ends_at = line("Ends", "A time, or a length such as “45 min”.")
+    contacts = people()
+    location = line()
+    company = link("company", "Company")
+    project = link("project", "Project")
+    tags = tags()
+    notes = lines()
+
+
+class NoteForm(ItemForm):
+    body = lines("Note", rows=8)
+    title = line(help="Left empty, it is the note’s first line.")
+    occurred_at = line("When", "In words, such as “last Tuesday”. Left empty, it is now.")
+    contacts = people()
+    companies = link("companies", "Companies", "Separated by semicolons.")
+    project = link("project", "Project")
+    tags = tags()
+
+    def shown(self, name: str) -> Any:
+        return "; ".join(map(str, self.row.companies.all())) if name == "companies" else super().shown(name)
+
+    def parsed(self, name: str, value: Any) -> Any:
+        return split(value, ";") if name == "companies" else super().parsed(name, value)
+
+
+class ReminderForm(ItemForm):
+    title = line("Remind me to")
+    due = line("When", IN_WORDS)
+    repeat = line(help="Such as “weekly” or “the last Friday of the month”.")
+    reanchor = forms.BooleanField(label="Move the whole series, not only the next one", required=False)
+    status = choice(Reminder.Status.choices)
+    contacts = people()
+    tags = tags()
+    notes = lines()
+
+    def __init__(self, data: Any, row: Any, initial: dict[str, Any]) -> None:
+        super().__init__(data, row, initial)
+        if not (row and row.repeat):
+            del self.fields["reanchor"]
+        if not row:
+            del self.fields["status"]
+
+    def shown(self, name: str) -> Any:
+        if name == "repeat":
+            return self.row.repeat_in_words
+        return super().shown("due_at" if name == "due" else name)

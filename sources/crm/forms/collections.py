@@ -1,0 +1,57 @@
+"""Forms for a collection, and for its records, whose fields it decides."""
+
+from typing import Any
+
+from sources.crm.documents import shown_value
+from sources.crm.forms.base import IN_WORDS, ItemForm, choice, line, lines, people, split, tags
+from sources.crm.models import Collection
+
+
+class CollectionForm(ItemForm):
+    name = line(help="Such as “Candidates”.")
+    columns = lines(
+        "Fields",
+        "One to a line: “Role”, “Salary: number”, “Starts: date”, “Remote: yes/no” or “Stage: screen, onsite, offer”.",
+        6,
+    )
+    tags = tags()
+    about = lines(rows=2)
+
+    def shown(self, name: str) -> Any:
+        return "\n".join(map(_written, self.row.fields)) if name == "columns" else super().shown(name)
+
+    def change(self) -> dict[str, Any]:
+        change = super().change()
+        if "columns" in change:
+            kept = {_written(field): field for field in self.row.fields} if self.row else {}
+            change["fields"] = [kept.get(one, one) for one in split(change.pop("columns"))]
+        return change
+
+
+def _written(field: dict[str, Any]) -> str:
+    kind = ", ".join(field.get("options", [])) or {"text": "", "boolean": "yes/no"}.get(field["type"], field["type"])
+    return f"{field['name']}: {kind}" if kind else field["name"]
+
+
+class RecordForm(ItemForm):
+    title = line("Name")
+    contacts = people()
+    tags = tags()
+
+    def __init__(self, data: Any, row: Any, initial: dict[str, Any], collection: Collection) -> None:
+        super().__init__(data, row, initial)
+        self.collection = collection
+        self.columns = {f"value{place}": field["name"] for place, field in enumerate(collection.fields)}
+        for name, field in zip(self.columns, collection.fields, strict=True):
+            self.initial[name] = now = shown_value(row.values.get(field["name"])) if row else ""
+            options = ["Yes", "No"] if field["type"] == "boolean" else field.get("options")
+            if options:
+                self.fields[name] = choice(((one, one) for one in dict.fromkeys(["", *options, now])), field["name"])
+            else:
+                self.fields[name] = line(field["name"], IN_WORDS if field["type"] == "date" else "")
+        self.order_fields(["title", *self.columns])
+
+    def change(self) -> dict[str, Any]:
+        change = super().change()
+        values = {label: change.pop(name) for name, label in self.columns.items() if name in change}
+        return {**change, "collection": self.collection.pk, "values": values}

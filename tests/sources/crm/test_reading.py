@@ -1,0 +1,166 @@
+"""Wordings that are easy to misread with no model."""
+
+from datetime import timedelta
+
+import pytest
+
+from sources.crm.models import Collection, Contact, Meeting, Note, Record, Reminder
+from sources.crm.provider import crm
+from sources.crm.reading import is_question
+from tests.sources.crm.test_rules import people, reminders
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("met अर्जुन शर्मा from Initech", "अर्जुन शर्मा|Initech"),
+        ("met สมชาย ศรีสุข from Initech", "สมชาย ศรีสุข|Initech"),
+        ("met An Tran from Initech", "An Tran|Initech"),
+        ("met Mark Church from Initech", "Mark Church|Initech"),
+        ("met Bo Li Jr. from Initech", "Bo Li Jr.|Initech"),
+        ("met Bo Li from Traction", "Bo Li|Traction"),
+        ("met Bo Li from Marketing", "Bo Li"),
+        ("met Bo Li Friday from Initech", "Bo Li|Initech"),
+        ("met Bo Li at Central Park", "Bo Li"),
+        ("met Bo Li from Initech, account number 12345678, deal size 1 250 500", "Bo Li|Initech"),
+        ("met Bo Li from Initech, his assistant Cy is on 202-555-0117", "Bo Li|Initech"),
+        ("Bo Li is the CFO at Initech", "Bo Li|Initech|CFO"),
+        ("Bo Li works at Initech", "Bo Li|Initech"),
+        ("Bo Li from Initech called, wants pricing", "Bo Li|Initech"),
+        ("Emailed Bo Li at Initech about the invoice", "Bo Li|Initech"),
+        ("follow up with Bo Li from Initech on Friday", "Bo Li|Initech"),
+        ("add Bo Li to my contacts", "Bo Li"),
+        ("add Bo Li from Initech, bo@x.example", "Bo Li|Initech||bo@x.example"),
+        ("Bo Li's email is bo@x.example", "Bo Li|||bo@x.example"),
+        ("Bo Li's number is +1 202 555 0117", "Bo Li|||+1 202 555 0117"),
+    ],
+)
+def test_the_person_is_read(say, words, expected):
+    say(words)
+    assert people() == [expected]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "meeting went well, they want a proposal by Friday",
+        "meeting ran long, proposal by Friday",
+        "met Series A investors today",
+        "Hooli Cloud is a partner of Initech",
+        "Initech's number is 202-555-0117",
+        "add Bo Li to the thread, bo@x.example",
+        "don't follow up with Bo next week",
+        "no need to follow up this week",
+        "follow up went well today",
+        "Order 4411 shipped today",
+        "Email from Bo today: they signed",
+        "Track record with Initech is good",
+        "track expenses by Friday",
+        "Tracking number: 1Z999AA10123456784",
+        "Anyone at Initech can approve invoices under 5k",
+        "When Bo calls, tell him the price is fixed",
+        "What Cleo wants is a two year deal",
+        "Which reminds me, Bo is moving to Osaka",
+        "List price is 40k",
+        "Bo asked: can we do net 60?",
+        "Should I raise prices? Cleo thinks so. Revisit in March.",
+        "add Cleo Park to candidates, role designer",
+    ],
+)
+def test_a_statement_is_kept_as_a_note_and_nothing_more(say, words):
+    say(words)
+    assert Note.objects.get().body == words
+    assert not any(model.objects.exists() for model in (Contact, Reminder, Meeting, Collection))
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["anything from Initech", "anyone at Initech who can sign", "who is Prof. Bo Li at Initech", "when is it, again"],
+)
+def test_a_question_needs_no_mark(words):
+    assert is_question(words)
+
+
+def test_each_follow_up_is_with_the_person_before_it(say):
+    say("met Bo Li from Initech, f/u Thursday. met Cy Park from Hooli, remind me Friday")
+    assert reminders() == [("Follow up with Bo Li", "06-10 09:00"), ("Follow up with Cy Park", "06-11 09:00")]
+    assert [str(one.contacts.get()) for one in Reminder.objects.all()] == ["Bo Li", "Cy Park"]
+
+
+def test_a_date_answers_the_question_of_when(say, now):
+    assert "When should it be?" in say("met Bo Li from Initech, follow up").markdown
+    say("Friday 3pm")
+    assert (reminders(), Note.objects.count()) == ([("Follow up with Bo Li", "06-11 15:00")], 1)
+    say("remind me to renew the lease")
+    now.shift(timedelta(hours=1))
+    say("Thursday")
+    assert (Reminder.objects.count(), Note.objects.first().body) == (1, "Thursday")
+
+
+def test_a_first_name_changes_no_contact_and_the_reply_says_so(say, save):
+    save("contact", name="Bo Li")
+    assert "changed no contact" in say("Bo's birthday is July 9").markdown
+    assert Contact.objects.get().birthday == ""
+
+
+@pytest.mark.parametrize(("words", "reply"), [("thanks!", "Any time"), ("help", "rundown"), ("undo", "Nothing was")])
+def test_small_talk_is_not_filed(say, words, reply):
+    assert reply in say(words).markdown and not Note.objects.exists()
+
+
+@pytest.fixture
+def candidates(say):
+    say(
+        "track the candidates I interview, with role, email, salary, start date, remote (yes/no), stage (onsite, offer)"
+    )
+
+
+@pytest.mark.parametrize(
+    ("words", "values"),
+    [
+        ("add Cleo Park to candidates, role designer, stage onsite", {"Role": "designer", "Stage": "onsite"}),
+        ("Add Cleo Park to my Candidates list.", {}),
+        ("add Cleo Park to candidates (offer, not remote)", {"Stage": "offer", "Remote": False}),
+        (
+            "add Cleo Park to candidates\nRole: designer\nEmail: c@x.example",
+            {"Role": "designer", "Email": "c@x.example"},
+        ),
+        (
+            "put Cleo Park in candidates with role sales and marketing and salary 120,000; start date May 3, 2028",
+            {"Role": "sales and marketing", "Salary": 120000, "Start date": "2028-05-03"},
+        ),
+    ],
+)
+def test_a_record_is_added_in_words(say, candidates, words, values):
+    say(words)
+    assert (Record.objects.get().title, Record.objects.get().values) == ("Cleo Park", values)
+    assert not Note.objects.exists() and not Contact.objects.exists()
+
+
+def test_adding_a_record_again_updates_it(say, save, candidates):
+    save("contact", name="Cleo Park")
+    say("add Cleo Park to candidates, role designer, stage onsite")
+    say("add cleo park to candidates, stage offer")
+    record = Record.objects.get()
+    assert (record.values, str(record.contacts.get())) == ({"Role": "designer", "Stage": "offer"}, "Cleo Park")
+    assert "Cleo Park" in say("show candidates").markdown and not Note.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "records", "reply"),
+    [
+        ("add Cleo Park to candidates, role designer, seemed keen", 1, "no field for “seemed keen”"),
+        ("add Cleo Park to candidates, stage hired", 0, "one of onsite, offer"),
+        ("add a slide to the candidates deck", 0, "kept it as a note"),
+    ],
+)
+def test_what_a_record_cannot_hold_is_kept(say, candidates, words, records, reply):
+    assert reply in say(words).markdown
+    assert (Record.objects.count(), Note.objects.get().body) == (records, words)
+
+
+def test_the_status_says_what_search_is_doing(save, monkeypatch):
+    save("contact", name="Bo Li")
+    assert crm.status().detail == "1 contact, 0 notes"
+    monkeypatch.setattr("sources.search.meaning.background.remark", lambda: "Downloading the search model.")
+    assert crm.status().detail == "1 contact, 0 notes. Downloading the search model."
