@@ -1,0 +1,127 @@
+"""Another Context's REST API. Whatever answers at that address may be broken or hostile."""
+
+import json
+import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Annotated, Any, TypeVar
+from uuid import UUID
+
+from django.utils import timezone
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from contextsite import database, vault
+from contextsite.errors import Unavailable
+from inbox.peers.models import Message, Peer
+from inbox.services.replies import MOST_REPLIES, Said
+
+M = TypeVar("M", bound=BaseModel)
+SECONDS = 15
+# Above an update that has every reply that it can have.
+MOST_BYTES = 5_000_000
+LONGEST_PAUSE = 24 * 3600
+NOT_A_CONTEXT = "What answers at their address is not a working Context."
+_FINAL = (400, 401, 403, 404, 409, 413)
+
+
+class Refused(Exception):
+    """Their Context itself said no, so trying again is pointless."""
+
+    def __init__(self, status: int) -> None:
+        self.status = status
+
+
+class _Theirs(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class _Identity(_Theirs):
+    role: str
+
+
+class _Reply(_Theirs):
+    from_owner: bool
+    text: Said
+
+
+class Standing(_Theirs):
+    """How an update stands in their queue."""
+
+    id: UUID
+    ack_status: str
+    note: Said = ""
+    replies: Annotated[list[_Reply], Field(max_length=MOST_REPLIES)] = []
+
+
+class Client:
+    """Each method raises `Refused`, or `Unavailable` if it is worth trying again."""
+
+    def __init__(self, peer: Peer) -> None:
+        self.address, self.token = peer.address, vault.decrypt(peer.token)
+
+    def claim(self, invitation: str) -> None:
+        claim = {"invitation": invitation, "token_digest": vault.digest(self.token)}
+        try:
+            answer = self._call("POST", "invitations/claim/", claim)
+        except Refused:
+            # We may have spent it ourselves and never heard. Then the token works.
+            answer = self._call("GET", "me/")
+        _parsed(_Identity, answer)
+
+    def release(self) -> None:
+        self._call("POST", "invitations/release/", {})
+
+    def submit(self, message: Message) -> UUID:
+        update = {"title": message.title, "body": message.body, "work_status": message.work_status}
+        return _parsed(Standing, self._call("POST", "updates/", update, {"Idempotency-Key": message.key})).id
+
+    def standing(self, message: Message) -> Standing:
+        return _parsed(Standing, self._call("GET", f"updates/{message.remote_id}/"))
+
+    def _call(self, method: str, path: str, body: object = None, headers: dict[str, str] | None = None) -> Any:
+        import httpx
+
+        # Uncompressed, so that the cap on what we read is a cap on what we hold.
+        headers = {**(headers or {}), "Authorization": f"Bearer {self.token}", "Accept-Encoding": "identity"}
+        url, content, deadline = f"{self.address}/api/v1/{path}", bytearray(), time.monotonic() + SECONDS
+        database.release()
+        try:
+            with httpx.stream(method, url, json=body, headers=headers, timeout=SECONDS, follow_redirects=False) as got:
+                for chunk in got.iter_raw():
+                    content += chunk
+                    if len(content) > MOST_BYTES or time.monotonic() > deadline:
+                        raise Unavailable("Their answer was too long or too slow.")
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError):
+            raise Unavailable("Their Context cannot be reached.") from None
+        return _meaning(got.status_code, bytes(content), got.headers.get("Retry-After", ""))
+
+
+def _meaning(status: int, content: bytes, retry_after: str) -> Any:
+    data = None
+    with suppress(ValueError, RecursionError):
+        data = json.loads(content)
+    if 200 <= status < 300:
+        return data
+    if 300 <= status < 400:
+        raise Unavailable("Their address redirects elsewhere, and Context follows no redirect.")
+    # A tunnel with nothing behind it also says 404 or 403, but not in a Context's words.
+    if status in _FINAL and isinstance(data, dict) and "detail" in data:
+        raise Refused(status)
+    problem = "Their Context asks us to slow down." if status == 429 else f"Their address answers with error {status}."
+    raise Unavailable(problem, retry_after=_pause(retry_after))
+
+
+def _pause(header: str) -> float | None:
+    with suppress(ValueError, TypeError, OverflowError):
+        seconds = (
+            int(header) if header.isdecimal() else (parsedate_to_datetime(header) - timezone.now()).total_seconds()
+        )
+        return min(max(seconds, 0), LONGEST_PAUSE)
+    return None
+
+
+def _parsed(model: type[M], data: object) -> M:
+    try:
+        return model.model_validate(data)
+    except ValidationError:
+        raise Unavailable(NOT_A_CONTEXT) from None

@@ -1,0 +1,46 @@
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from contextsite import text
+from contextsite.agent.run import Run
+from contextsite.agent.tool import Assessment, Detail, Effect, Replay, Result
+from contextsite.agent.toolset import tool
+from contextsite.inputs import Cleaned, Input, Title
+from inbox.models import WorkStatus
+from inbox.peers import services
+from inbox.services.arrivals import MOST_BODY, Submission
+
+
+class Outgoing(Input):
+    contact: Annotated[Title, BeforeValidator(lambda who: str(who) if isinstance(who, int) else who)]
+    title: Title
+    body: Annotated[str, Field(max_length=MOST_BODY), Cleaned] = ""
+    work_status: Literal["done", "in_progress", "blocked"] = "done"
+
+
+def _assess(run: Run, outgoing: Outgoing) -> Assessment:
+    peer = services.destination(run.caller, outgoing.contact)
+    details = (
+        Detail("To", str(peer)),
+        Detail("Their Context", peer.address),
+        Detail("Title", outgoing.title),
+        Detail("Body", outgoing.body),
+        Detail("Status", WorkStatus(outgoing.work_status).label),
+    )
+    return Assessment(Effect.SEND, f"Message the Context of {peer}", tuple(one for one in details if one.value))
+
+
+@tool(Effect.SEND, assess=_assess, replay=Replay.LOCAL)
+def message_context(run: Run, outgoing: Outgoing) -> Result:
+    """Send an update to the queue of a contact's own Context."""
+    peer = services.destination(run.caller, outgoing.contact)
+    update = Submission(**outgoing.model_dump(exclude={"contact"}))
+    key = f"{run.id}:{update.model_dump_json()}"
+    message = services.send(run.caller, peer, update, key=key, untrusted=bool(run.untrusted))
+    return Result(
+        {"id": message.pk, "status": "queued; the owner will be told of the answer"},
+        f"On its way to {text.link(str(peer), peer.get_absolute_url())}: {text.quoted(message.title)}",
+        untrusted="a record that is marked untrusted" if peer.contact and peer.contact.untrusted else "",
+        value=message,
+    )
