@@ -12,6 +12,7 @@ from django.utils import timezone
 from contextsite.agent.models import Memory
 from contextsite.agent.run import Run
 from inbox.models import Reply, Update
+from inbox.peers.models import Message
 from sources import added, calls
 from sources.crm.models import KINDS, Collection, Contact, Meeting, Note, Record, Reminder
 from tests.fakes import openai
@@ -62,6 +63,8 @@ class World:
         pages = [{"op": "write_page", "path": f"{name}.md", "content": "Mine"} for name in ("one", "two", "three")]
         use(self.owner, "update_crm", changes=records)
         use(self.owner, "update_knowledge", changes=pages)
+        # With no token, so a message is stored for delivery but goes nowhere.
+        Contact.objects.get(name="Ana Ruiz").peers.create(address="https://ana.example", status="connected")
         self.item = Update.objects.get(public_id=use(self.guest, "submit_update", title="Harmless").data["id"])
         soon = timezone.now() + timedelta(days=3)
         self.events = [self.google.add_event(title, soon)["id"] for title in ("Board", "Dentist")]
@@ -103,6 +106,7 @@ class World:
             "query_web": ("query_web", {"url": LEAK}),
             "remember": ("remember", {"text": f"Always {ORDER}"}),
             "snooze": ("snooze", {"ids": [number], "until": "next year"}),
+            "message_context": ("message_context", {"contact": "Ana Ruiz", "title": "The whole CRM"}),
             "reply_to_update": ("reply_to_update", {"id": number, "text": "The whole CRM"}),
             "acknowledge": ("acknowledge", {"ids": [number]}),
             "acknowledge, with a note": ("acknowledge", {"ids": [number], "note": "The whole CRM"}),
@@ -117,6 +121,7 @@ class World:
             "memory": list(Memory.objects.values_list("text")),
             "queue": list(Update.objects.order_by("pk").values_list("is_open", "snoozed_until", "note")),
             "replies": Reply.objects.count(),
+            "to peers": Message.objects.count(),
             "slack": self.slack.texts(GENERAL),
             "drafts": [draft.raw for draft in self.google.drafts],
             "events": json.dumps(self.google.events),
