@@ -16,7 +16,7 @@ from hypothesis import settings as hypothesis_settings
 from contextsite import config
 from contextsite.identity import accounts
 from tests.fakes.openai import FakeModel
-from tests.support import Api, chromium, empty_database
+from tests.support import Api, chromium, empty_database, nginx
 
 pytest_plugins = ["tests.live"]
 
@@ -45,6 +45,7 @@ def pytest_collection_modifyitems(config, items):
     missing = {
         "browser": not (chromium() or os.environ.get("CI")),
         "node": not ((config.rootpath / "tests/typescript/node_modules").is_dir() or os.environ.get("CI")),
+        "nginx": not (nginx() or os.environ.get("CI")),
         "postgres": not os.environ.get("TEST_DATABASE_URL"),
     }
     left_out = [item for item in items if any(missing.get(mark.name) for mark in item.iter_markers())]

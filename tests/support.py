@@ -74,6 +74,10 @@ def chromium():
     return os.environ.get("TEST_CHROMIUM") or next(filter(None, found), None)
 
 
+def nginx():
+    return shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
+
+
 @cache
 def _tables():
     kept = {"auth_permission", "django_content_type"}
