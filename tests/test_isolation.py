@@ -17,7 +17,7 @@ from django.urls import Resolver404, URLResolver, get_resolver, resolve
 from django.utils.regex_helper import normalize
 
 from contextsite import options
-from contextsite.agent import gate, toolset, turns
+from contextsite.agent import gate, mcp, toolset, turns
 from contextsite.agent.run import Run
 from contextsite.errors import ContextError, Forbidden
 from contextsite.identity import accounts, links, tokens
@@ -27,6 +27,7 @@ from contextsite.web import routes, slots
 from inbox.models import Update
 from sources import registry
 from sources.crm.models import Note
+from tests.mcp_client import Mcp
 from tests.sockets import Socket, bearer, cookies
 from tests.support import marked_run, use
 
@@ -184,6 +185,23 @@ def test_no_socket_leaks_or_changes_anything(private, route, guest_client, guest
             assert SECRET not in heard and "counts" not in heard
     heard = asyncio.run(hear(cookies(owner_client)))
     assert SECRET in heard or "counts" in heard
+
+
+@pytest.mark.parametrize("path", mcp.PATHS)
+def test_no_mcp_server_leaks_or_changes_anything(private, path, owner, guest, guest_api, guest_client, owner_api):
+    names = [*toolset.toolset(owner), "use_context"]
+    with nothing_of_the_owners_changes():
+        for stranger in (Mcp(None, path), Mcp("ctx_guess", path)):
+            assert stranger.post("tools/list", headers=cookies(guest_client)).status_code == 401
+        guests = Mcp(guest_api.secret, path)
+        if mcp.PATHS[path] is not Role.GUEST:
+            assert guests.post("tools/list").status_code == 403
+        else:
+            assert set(guests.tools()) == set(toolset.toolset(guest))
+            asked = [("tools/call", {"name": name, "arguments": {}}) for name in names]
+            for method, params in [*asked, ("prompts/list", {}), ("prompts/get", {"name": "daily-rundown"})]:
+                assert SECRET not in guests.post(method, params).text, params
+    assert SECRET in Mcp(owner_api.secret).call("rundown").text
 
 
 def test_no_tool_leaks_or_changes_anything(private, owner, guest):

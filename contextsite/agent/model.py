@@ -1,6 +1,8 @@
 """The configured model, within the day's budget."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import wait
+from functools import partial
 from urllib.parse import urlsplit
 
 from django.db.models import F, Sum
@@ -62,7 +64,8 @@ def complete(
         raise llm.ModelError("timeout", "The model ran out of time for this turn.")
     target = endpoint(name)
     database.release()
-    turn = llm.complete(target, instructions=instructions, items=items, tools=tools, timeout=timeout, on_text=on_text)
+    ask = partial(llm.complete, target, instructions=instructions, items=items, tools=tools, timeout=timeout)
+    turn = _unless_stopped(run, partial(ask, on_text=on_text)) if run.listener else ask(on_text=on_text)
     ModelCall.objects.create(
         run_id=run.id,
         model=target.model[:200],
@@ -72,3 +75,11 @@ def complete(
         cached_tokens=turn.usage.cached_tokens,
     )
     return turn
+
+
+def _unless_stopped(run: Run, ask: Callable[[], llm.Turn]) -> llm.Turn:
+    """Stop takes effect at once, even while the model is silent."""
+    answer = database.in_thread(ask)
+    while not wait([answer], timeout=0.1).done:
+        run.check_stop()
+    return answer.result()

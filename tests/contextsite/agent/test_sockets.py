@@ -36,13 +36,13 @@ def test_stop_ends_the_turn_before_it_files(owner_api, llm):
         async with Socket("/ws/chat/", bearer(owner_api)) as socket:
             await socket.send(message="never mind")
             await socket.until("start")
-            await socket.send(type="stop")
             await socket.send(message="too soon")
             assert (await socket.receive())["type"] == "error"
-            stopped.set()
+            await socket.send(type="stop")
             return await socket.until("done")
 
     assert asyncio.run(talk())[-1]["reply"] == "Stopped. Nothing was filed."
+    stopped.set()
     assert not Note.objects.exists()
 
 

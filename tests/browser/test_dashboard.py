@@ -1,0 +1,142 @@
+import re
+import threading
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.fakes.openai import FakeModel, calls, says, slowly
+from tests.instance import Instance
+from tests.support import eventually
+
+pytestmark = pytest.mark.browser
+RECORD_NOTIFICATIONS = """() => {
+  window.alerts = [];
+  window.Notification = class { static permission = "granted"; constructor(title) { alerts.push(title); } };
+}"""
+
+
+@pytest.fixture(scope="module")
+def model():
+    with FakeModel() as fake:
+        yield fake
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory, model):
+    with Instance(tmp_path_factory.mktemp("dashboard") / "home", OPENAI_BASE_URL=model.base_url) as instance:
+        instance.start()
+        instance.owner, instance.guest = instance.api(), instance.api("--guest", "dana@guest.example")
+        yield instance
+
+
+@pytest.fixture
+def page(site, new_page):
+    for item in site.owner.get("updates/").json()["results"]:
+        site.owner.post(f"updates/{item['id']}/acknowledge/")
+    opened = new_page()
+    opened.goto(site.run("login_link").stdout.strip())
+    return opened
+
+
+def leave(site, *titles):
+    return [site.guest.post("updates/", json={"title": title}).json()["id"] for title in titles]
+
+
+def test_triage_by_keyboard(site, page):
+    fifth, fourth, *_ = leave(site, "Fifth", "Fourth", "Third", "Second", "First")
+    page.goto(f"{site.url}/queue/")
+    showing, rows, toasts = page.locator(".item h2").first, page.locator(".items .subject"), page.locator("#toasts")
+
+    page.keyboard.type("je")  # Faster than the page can change: it must be the second that goes.
+    expect(rows).to_have_text(["First", "Third", "Fourth", "Fifth"])
+    page.keyboard.press("z")
+    expect(rows).to_have_count(5)
+    expect(showing).to_have_text("Third")
+
+    page.keyboard.press("s")
+    expect(toasts).to_contain_text("Snoozed")
+    page.keyboard.press("r")
+    page.keyboard.type("just the best")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".item blockquote")).to_have_text("just the best")
+    assert site.guest.get(f"updates/{fourth}/").json()["ack_status"] == "new"
+    page.keyboard.press("t")
+    expect(toasts).to_contain_text("remind you")
+
+    page.keyboard.type("xjx")
+    expect(page.locator("[name=ids]:checked")).to_have_count(2)
+    page.locator(".bulk").get_by_role("button", name="Acknowledge").press("Enter")
+    expect(rows).to_have_text(["First", "Second"])
+    assert site.guest.get(f"updates/{fifth}/").json()["ack_status"] == "acknowledged"
+
+    page.keyboard.press("b")
+    expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+    page.keyboard.press("z")
+    expect(rows).to_have_count(2)
+    page.keyboard.press("?")
+    expect(page.get_by_role("dialog", name="Keys")).to_be_visible()
+
+
+def test_arrivals_are_live_spare_a_draft_and_catch_up_after_a_drop(site, page):
+    leave(site, "Earlier")
+    page.goto(f"{site.url}/queue/")
+    page.evaluate(RECORD_NOTIFICATIONS)
+    page.get_by_label("Reply").fill("half a thought")
+    leave(site, "Just in")
+    expect(page.locator(".items .subject")).to_have_text(["Just in", "Earlier"])
+    expect(page).to_have_title(re.compile(r"^\(2\) Queue"))
+    expect(page.get_by_label("Reply")).to_have_value("half a thought")
+
+    site.owner.post("reminders/", json={"title": "Stretch", "due_at": "2020-01-01T09:00:00Z"}).raise_for_status()
+    expect(page.locator(".items .subject")).to_have_count(3)
+    assert page.evaluate("alerts") == ["Late reminder: Stretch"]
+
+    site.children()["web"].kill()
+    expect(page.locator("body")).to_have_attribute("data-live", "off")
+    site.run("shell", "-c", "from inbox.services import arrivals; arrivals.post_brief('While away', '', key='away')")
+    expect(page.get_by_text("While away")).to_be_visible()
+    page.problems[:] = [problem for problem in page.problems if "WebSocket connection" not in problem]
+
+
+def test_chat_streams_shows_an_approval_inline_stops_and_retries(site, page, model):
+    [update] = leave(site, "Please confirm")
+    go_on = threading.Event()
+    model.script(
+        calls("rundown"),
+        lambda prompt: go_on.wait(60) and calls("acknowledge", ids=[update]),
+        says("It is **waiting** for you."),
+    )
+    page.goto(f"{site.url}/chat/")
+    page.get_by_label("Message").fill("deal with my queue")
+    page.keyboard.press("Enter")
+    expect(page.locator(".answer .badge")).to_have_text("rundown")
+    go_on.set()
+    expect(page.locator(".answer strong")).to_have_text("waiting")
+    page.get_by_role("button", name="Approve").click()
+    expect(page.locator("#thread")).to_contain_text("Approved: Acknowledge 1 item")
+    assert site.guest.get(f"updates/{update}/").json()["ack_status"] == "acknowledged"
+
+    model.script(slowly(60, says("Far too late.")), says("Second time lucky."))
+    page.get_by_label("Message").fill("and then?")
+    page.keyboard.press("Enter")
+    eventually(lambda: len(model.remaining) == 1)
+    page.get_by_role("button", name="Stop").click()
+    expect(page.locator("#thread")).to_contain_text("Stopped.", timeout=30_000)
+    page.get_by_role("button", name="Retry").click()
+    expect(page.locator("#thread")).to_contain_text("Second time lucky.")
+    expect(page.locator("#past")).to_contain_text("deal with my queue")
+
+
+def test_an_invited_guest_leaves_an_update_and_follows_it(site, page, new_page):
+    page.goto(f"{site.url}/settings/guests/")
+    page.get_by_label("Their email").fill("omar@guest.example")
+    page.get_by_role("button", name="Make an invitation link").click()
+
+    guest = new_page(java_script_enabled=False)
+    guest.goto(page.locator("#secret").inner_text())
+    guest.get_by_role("button", name="Accept and sign in").click()
+    guest.get_by_label("What’s the update?").fill("Mock-ups are ready")
+    guest.keyboard.press("Enter")
+    guest.get_by_role("link", name="Leave another update").click()
+    expect(guest.get_by_role("listitem")).to_contain_text(["Mock-ups are ready"])
+    assert site.owner.get("updates/").json()["results"][0]["sender"] == "omar@guest.example"
