@@ -46,7 +46,7 @@ class ScheduleList(generics.ListAPIView):
     @extend_schema(request=services.NewSchedule, responses={201: ScheduleSerializer})
     def post(self, request: Request) -> Response:
         """Schedule a playbook. `when` is in words and in the owner's zone, such as "weekdays at 7:30"."""
-        schedule = services.create(api_caller(request), inputs.parse(services.NewSchedule, request.data))
+        schedule = services.create(api_caller(request), inputs.parse(services.NewSchedule, dict(request.data)))
         return Response(ScheduleSerializer(schedule).data, status=201)
 
 
@@ -57,7 +57,7 @@ class ScheduleDetail(APIView):
 
     @extend_schema(request=services.ScheduleChange, responses=ScheduleSerializer)
     def patch(self, request: Request, pk: int) -> Response:
-        schedule = services.change(api_caller(request), pk, inputs.parse(services.ScheduleChange, request.data))
+        schedule = services.change(api_caller(request), pk, inputs.parse(services.ScheduleChange, dict(request.data)))
         return Response(ScheduleSerializer(schedule).data)
 
     @extend_schema(responses={204: None})

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.db.models import QuerySet
+
 from contextsite.identity import accounts
 from contextsite.jobs import live, notify
 from contextsite.jobs.models import Notification
@@ -12,6 +14,11 @@ from skills import briefed
 KIND = "digest"
 
 
+def _run_of(notification: Notification) -> QuerySet[ScheduledRun]:
+    runs = ScheduledRun.objects.all()
+    return runs.filter(public_id=notification.subject_id) if notification.subject_id else runs.none()
+
+
 class QueueNotifier:
     name = "queue"
 
@@ -19,7 +26,7 @@ class QueueNotifier:
         return notification.kind == KIND and notification.recipient.is_owner
 
     def deliver(self, notification: Notification) -> None:
-        is_clean = ScheduledRun.objects.filter(public_id=notification.subject_id or None, untrusted=False).exists()
+        is_clean = _run_of(notification).filter(untrusted=False).exists()
         arrivals.post_brief(notification.title, notification.body, key=notification.key, untrusted=not is_clean)
 
 
@@ -32,8 +39,6 @@ def reaches_outside() -> bool:
 def on_delivered(notification: Notification, **_: Any) -> None:
     if notification.kind == KIND:
         triage.mark_briefed(accounts.scheduled_caller(), briefed.numbers_in(notification.body))
-        sending = ScheduledRun.objects.filter(
-            public_id=notification.subject_id or None, status=ScheduledRun.Status.SENDING
-        )
+        sending = _run_of(notification).filter(status=ScheduledRun.Status.SENDING)
         sending.update(status=ScheduledRun.Status.DELIVERED, delivered_by=notification.delivered_by)
         live.publish("schedules")

@@ -43,7 +43,7 @@ class PlaybookRun(APIView):
     @extend_schema(request=tools.Argument, responses=PlaybookResultSerializer)
     def post(self, request: Request, name: str) -> Response:
         """Run a playbook and wait for it. Nothing is marked as briefed, and a read-only token files nothing."""
-        run, argument = Run(api_caller(request)), inputs.parse(tools.Argument, request.data).argument
+        run, argument = Run(api_caller(request)), inputs.parse(tools.Argument, dict(request.data)).argument
         outcome = gate.call(run, tools.run_playbook, {"name": name, "argument": argument}).value
         filed = [item for receipt in run.receipts for item in receipt.items()]
         result = {**vars(outcome), "text": outcome.markdown, "untrusted": bool(run.untrusted), "filed": filed}

@@ -21,7 +21,7 @@ def numbers_in(markdown: str) -> list[int]:
 def on_message(instance: Message, created: bool, raw: bool, **_: Any) -> None:
     if raw or not created or instance.role != Message.Role.ASSISTANT or "?item=" not in instance.text:
         return
-    trace = Trace.objects.filter(pk=instance.run_id).first()
+    trace = Trace.objects.filter(pk=instance.run_id).first() if instance.run_id else None
     if trace and any(step["tool"] in TOOLS and step["outcome"] == "ok" for step in trace.steps):
         caller = Caller.from_json(trace.caller)
         if not caller.read_only:
