@@ -13,7 +13,7 @@ from inbox import blocks, command_tools, tools
 from inbox.models import AckStatus, Update
 
 _RUNDOWN = re.compile(
-    r"(?:(?:give|show|get) me |what's |what is )?(?:the |my |a )?(?:daily )?(?:run-? ?down|queue)|brief me|catch me up"
+    r"(?:(?:give|show|get) me |what's |what is )?(?:the |my |a )?(?:run-? ?down|queue)|brief me|catch me up"
     r"|what's (?:new|waiting(?: (?:for|on) me)?|in (?:my|the) queue)|any updates"
 )
 _NUMBERS = r"(?:items? |updates? |numbers? )?(?P<numbers>#?\d{1,15}(?:(?: ?[,&-] ?| |,? and | to )#?\d{1,15}){0,200})"
@@ -22,6 +22,7 @@ _MOST_IN_RANGE = 500
 _MY_UPDATES = re.compile(r"(?:show |list )?my updates|status(?: of my updates)?")
 _BLOCKED = re.compile(r"(?<!not )(?<!no longer )\b(?:blocked|stuck|waiting (?:on|for) you)\b", re.IGNORECASE)
 _UNDER_WAY = re.compile(r"\b(?:in progress|working on|under ?way)\b", re.IGNORECASE)
+_FOR_THE_OWNER = re.compile(r"\b(?:(?:tell|ask|remind) (?!me\b)|let \w+ know|pass \w+ on|blocked)", re.IGNORECASE)
 _SMALL_TALK = re.compile(r"(?:hi|hello|hey|thanks|thank you|ok|okay|bye|yes|no|good \w+)(?:[ ,]+\w+){0,2}")
 
 
@@ -100,10 +101,20 @@ def _queue_as_written(run: Run) -> Result:
 
 def _queue_unless_chat(run: Run) -> Result | None:
     """The model passed nothing on. A statement was meant for the owner all the same."""
-    is_chat = run.steps or "?" in run.words or _SMALL_TALK.fullmatch(commands.bare(run.words))
-    return None if is_chat else _queue_as_written(run)
+    if run.has_read or _SMALL_TALK.fullmatch(commands.bare(run.words)):
+        return None
+    only_asks = all(sentence.endswith("?") for sentence in re.split(r"(?<=[.!?])\s+", run.words))
+    return None if only_asks and not _FOR_THE_OWNER.search(run.words) else _queue_as_written(run)
 
 
+def _explain_acknowledging(run: Run) -> Result | None:
+    """A near miss must not pass for done, nor become a note."""
+    if re.match(r"ack(?:nowledge)?\b", commands.bare(run.words)) and len(run.words) < 80:
+        return Result(text="Nothing was acknowledged. Give the numbers from the rundown, as in “acknowledge 3 and 4”.")
+    return None
+
+
+commands.owner_fallbacks.add(_explain_acknowledging, order=30)
 commands.guest_commands.add(_refuse_if_blocked, order=0)
 commands.guest_commands.add(_own_updates)
 commands.guest_fallbacks.add(_queue_as_written, order=90)

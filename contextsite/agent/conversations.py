@@ -100,6 +100,8 @@ def with_outcomes(messages: Sequence[Message]) -> list[Reply]:
 
 def history(run: Run) -> list[llm.Item]:
     """Earlier words and receipts, without tool output. Replaying a marked message marks the run."""
+    if run.conversation_id is None:
+        return []
     earlier = Message.objects.filter(conversation_id=run.conversation_id).exclude(run_id=run.id).order_by("-id")
     items: list[llm.Item] = []
     room = MOST_REPLAYED_CHARACTERS

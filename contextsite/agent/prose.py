@@ -9,9 +9,10 @@ from contextsite.agent.run import Run
 _DAY = r"(mon|tues|wednes|thurs|fri|satur|sun)day"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATED = re.compile(rf"{_DAY},? (?:the )?(?:{_MONTH} (\d\d?)|(\d\d?)(?:st|nd|rd|th)? (?:of )?{_MONTH})", re.IGNORECASE)
+_SAVED = "saved|filed|added|created|recorded|noted|scheduled|passed|forwarded"
 _CLAIM = re.compile(
-    r"\b(will do|noted|i(?:'ve|’ve| have)? (?:saved|filed|added|created|recorded|set|scheduled|passed)"
-    r"|i(?:'ll|’ll| will) (?:remind|pass|save|file))\b",
+    rf"(?:^|[.!,] )(?:{_SAVED}|will do)\b|^done\W*$|\b(?:i|i['’]ve|i have|has been|have been) (?:{_SAVED}|set)\b"
+    r"|\bi(?:['’]ll| will) (?:remind|pass|save|file|forward|tell|let \w+ know)\b",
     re.IGNORECASE,
 )
 

@@ -77,6 +77,11 @@ class Run:
     def seconds_left(self) -> float:
         return self.deadline - time.monotonic()
 
+    @property
+    def has_read(self) -> bool:
+        """Whether any call has succeeded. Ask it only of a run that has not written."""
+        return any(step["outcome"] == "ok" for step in self.steps)
+
     def mark(self, what: str) -> None:
         self.untrusted = self.untrusted or what
 

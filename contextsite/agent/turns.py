@@ -26,6 +26,8 @@ logger = logging.getLogger(__name__)
 # By now the process that ran it must have died.
 ABANDONED = timedelta(seconds=TURN_SECONDS + 60)
 RULES_TOOK_OVER = "I handled your message by rule instead."
+SAVED_NOTHING = "The model saved nothing."
+PRINTED_CALL = "The model wrote a tool call as plain text, so it did not run. Use a model that supports tools."
 
 
 class Asked(inputs.Input):
@@ -120,22 +122,24 @@ def _answer(run: Run) -> Outcome:
         logger.exception("A turn failed.")
         return _fall_back(run, "Something went wrong on our side while the model was working.")
     if prose.is_printed_call(said, tools):
-        return _fall_back(
-            run,
-            "The model wrote a tool call as plain text, so it did not run. Use a model that supports tools.",
-        )
-    if not run.wrote:
-        if not said.strip():
-            return _fall_back(run, "The model gave an empty answer.")
-        # A question back to the caller is not a broken promise.
-        asks = said.rstrip().endswith("?") and not prose.claims_to_have_saved(said)
-        rescues = commands.owner_rescues if owner else commands.guest_rescues
-        if not asks and (rescued := _by_rule(rescues, run)) is not None:
-            notice = f"The model saved nothing. {RULES_TOOK_OVER}\n\n" if owner else ""
-            return Outcome(Trace.Path.RULES, f"{notice}{rescued}".strip(), "The model saved nothing.")
-        if prose.claims_to_have_saved(said):
-            said += "\n\nNothing was saved in this turn."
-    return Outcome(Trace.Path.MODEL, prose.checked(said, run))
+        return _fall_back(run, PRINTED_CALL)
+    said = prose.checked(said, run)
+    return Outcome(Trace.Path.MODEL, said) if run.wrote else _when_nothing_was_saved(run, said)
+
+
+def _when_nothing_was_saved(run: Run, said: str) -> Outcome:
+    if not said:
+        return _fall_back(run, "The model gave an empty answer.")
+    owner, claims = run.caller.acts_for_owner, prose.claims_to_have_saved(said)
+    if said.endswith("?") and not claims:  # A question back to the caller is not a broken promise.
+        return Outcome(Trace.Path.MODEL, said)
+    if (rescued := _by_rule(commands.owner_rescues if owner else commands.guest_rescues, run)) is not None:
+        notice = f"{SAVED_NOTHING} {RULES_TOOK_OVER}" if owner else ""
+        return Outcome(Trace.Path.RULES, f"{notice}\n\n{rescued}".strip(), SAVED_NOTHING)
+    # After looking something up, "I saved that on Monday" may be a true answer.
+    if claims and not run.has_read and not (owner and run.words.endswith("?")):
+        return _fall_back(run, SAVED_NOTHING, said if owner else "")
+    return Outcome(Trace.Path.MODEL, f"{said}\n\nNothing was saved in this turn." if claims else said)
 
 
 def _fall_back(run: Run, problem: str, partial: str = "") -> Outcome:
@@ -209,7 +213,7 @@ def recover(trace: Trace) -> None:
         trace.delete()
         return
     run = Run(Caller.from_json(trace.caller), asked.text, asked.created_at, trace.pk, trace.conversation_id)
-    run.approvals += Approval.objects.filter(run_id=run.id, conversation_id=run.conversation_id)
+    run.approvals += Approval.objects.filter(run_id=run.id, conversation_id=trace.conversation_id)
     run.wrote = bool(run.approvals) or Filing.objects.filter(run_id=run.id).exists()
     try:
         outcome = _fall_back(run, "Context was interrupted while answering.")

@@ -5,7 +5,8 @@ import time
 from collections.abc import Callable
 
 from django.db import InterfaceError, OperationalError
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
+from django.middleware.common import CommonMiddleware
 
 from contextsite import logs
 from contextsite.errors import ContextError, Unavailable
@@ -50,6 +51,16 @@ def security_headers(get_response: Handler) -> Handler:
         return response
 
     return middleware
+
+
+class _RedirectKeepingTheMethod(HttpResponsePermanentRedirect):
+    status_code = 308
+
+
+class SlashMiddleware(CommonMiddleware):
+    """After a 301, clients resend a POST as a GET, which would look like success and save nothing."""
+
+    response_redirect_class = _RedirectKeepingTheMethod
 
 
 def as_expected(error: Exception) -> ContextError | None:

@@ -160,6 +160,10 @@ def test_a_snoozed_item_comes_back(guest_api, owner_api):
         assert "Not urgent" in owner_api.get("rundown/").json()["text"]
 
 
+def test_a_post_without_the_slash_is_redirected_as_a_post(guest_api):
+    assert guest_api.post("updates", title="Shipped").status_code == 308
+
+
 def test_a_read_only_token_cannot_submit(owner_api):
     reader = Api.with_token(accounts.owner(), trusted=True, read_only=True)
     assert reader.post("updates/", title="Note to self").status_code == 403

@@ -115,6 +115,12 @@ def test_a_wrong_number_changes_nothing(guest, owner):
     assert Update.objects.get().is_open
 
 
+def test_a_near_miss_says_that_nothing_was_acknowledged(guest, owner):
+    _leave(guest, "One")
+    assert "Nothing was acknowledged" in turns.respond(owner, "acknowledge the first update").markdown
+    assert not Note.objects.exists()
+
+
 def test_acknowledge_all_spares_what_the_owner_has_not_seen(guest, owner):
     _leave(guest, "Seen")
     turns.respond(owner, "rundown")

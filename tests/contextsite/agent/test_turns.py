@@ -122,9 +122,33 @@ def test_a_model_that_never_finishes_is_stopped(owner, llm):
     assert Note.objects.get().body == "the vendor call went well"
 
 
-def test_a_claim_with_nothing_behind_it_is_corrected(owner, llm):
-    llm.script(says("I've saved that."))
-    assert "Nothing was saved" in turns.respond(owner, "Globex moved offices").markdown
+@pytest.mark.parametrize("claim", ["I've saved that.", "Saved that.", "Sure, noted!", "That has been filed."])
+def test_a_claim_with_nothing_behind_it_is_made_true(owner, llm, claim):
+    llm.script(says(claim))
+    assert "saved nothing" in turns.respond(owner, "figs are in season").markdown
+    assert Note.objects.get().body == "figs are in season"
+
+
+def test_an_answer_is_not_taken_for_a_claim(owner, llm):
+    llm.script(calls("query_crm", question="figs"), says("You noted nothing about figs."))
+    assert turns.respond(owner, "anything on figs").markdown == "You noted nothing about figs."
+    assert not Note.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "said", "queued"),
+    [
+        ("Deploy is stuck. Can you approve the budget?", "Sure.", 1),
+        ("Can you tell her that the deploy is finished?", "Sure, she will see it.", 1),
+        ("Is the budget approved?", "I will pass that on.", 1),
+        ("Who does she know at Globex?", "I cannot see that.", 0),
+        ("thanks!", "You're welcome.", 0),
+    ],
+)
+def test_what_a_guest_meant_for_the_owner_is_queued_though_the_model_did_not(guest, llm, words, said, queued):
+    llm.script(calls("no_such_tool"), says(said))
+    turns.respond(guest, words)
+    assert Update.objects.filter(body=words).count() == queued
 
 
 def test_the_receipt_and_not_the_prose_gives_the_date(owner, llm):
