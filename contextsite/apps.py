@@ -5,7 +5,7 @@ from django.conf import settings
 from django.utils.module_loading import module_has_submodule
 
 # An app joins the rest by having a module with one of these names, as it joins the admin with admin.py.
-DISCOVERED = ("options", "tracking", "tasks", "tools", "rules", "panels")
+DISCOVERED = ("options", "tracking", "tasks", "tools", "rules", "panels", "ownership")
 
 
 class ContextsiteConfig(AppConfig):

@@ -1,0 +1,56 @@
+"""Guests' accounts, in an erasure."""
+
+from collections.abc import Iterator
+
+from django.contrib.sessions.models import Session
+
+from contextsite.identity.models import Account
+from contextsite.models import StoredOption
+from contextsite.ownership import people, plan
+from contextsite.ownership.people import Listed, Person, Traces
+from contextsite.ownership.plan import Plan
+
+_guests = Account.objects.filter(is_owner=False)
+
+
+def _find(pk: int) -> Person | None:
+    account = _guests.filter(pk=pk).first()
+    return Person(str(account), _traces([account]), accounts={pk}) if account else None
+
+
+def _traces(accounts: list[Account]) -> Traces:
+    found = Traces()
+    for account in accounts:
+        found.addresses |= {account.email.lower()} - {""}
+        if account.handle.startswith("slack:"):
+            found.addresses.add(account.handle.rpartition(":")[2])
+    return found
+
+
+def _widen(person: Person) -> None:
+    handles = [f"email:{address}" for address in person.traces.addresses]
+    person.accounts.update(_guests.filter(handle__in=handles).values_list("pk", flat=True))
+
+
+def _listed() -> Iterator[Listed]:
+    return (Listed("guest", account.pk, str(account)) for account in _guests.all())
+
+
+def _plan(erasure: Plan) -> None:
+    erasure.delete(_guests.filter(pk__in=erasure.person.accounts))
+    theirs = set(map(str, erasure.person.accounts))
+    sessions = [(session, session.get_decoded()) for session in Session.objects.all()]
+    erasure.delete(
+        session
+        for session, data in sessions
+        # One that is not signed in may be waiting for a code sent to their address.
+        if (data["_auth_user_id"] in theirs if "_auth_user_id" in data else erasure.search.sure.found_in(data))
+    )
+
+
+people.finders["guest"] = _find
+people.wideners.add(_widen, order=60)
+people.bystanders.add(lambda person: _traces(list(_guests.exclude(pk__in=person.accounts))))
+people.guest_lists.add(_listed)
+plan.planners.add(_plan, order=10)
+plan.unsearched.update([Account, Session, StoredOption])

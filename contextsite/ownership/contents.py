@@ -1,0 +1,36 @@
+"""What a backup holds besides rows, and which rows it does without. Apps add to these in their ownership.py."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from django.conf import settings
+
+from contextsite.config import Option
+from contextsite.registry import Registry
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A folder of the owner's files: the one called `name` in the data folder, unless `option` moves it."""
+
+    name: str
+    option: Option[Path] | None = None
+
+    def source(self) -> Path:
+        return self.option.get() if self.option else settings.CONTEXT_HOME / self.name
+
+    def destination(self) -> Path:
+        """A path stored in the archive belongs to another machine, and never decides where files are written."""
+        return self.source() if self.option and self.option.from_environment else settings.CONTEXT_HOME / self.name
+
+
+trees: Registry[Tree] = Registry()
+trees.add(Tree("skills"))
+
+# Models whose rows are rebuilt, or are of no use later.
+caches = {"contextsite.ratewindow", "jobs.heartbeat", "sessions.session"}
+
+# Run once the rows are loaded and migrated, with the time at which the backup began.
+after_restore: Registry[Callable[[datetime], object]] = Registry()

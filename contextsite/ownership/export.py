@@ -1,0 +1,155 @@
+"""The owner's data in open formats. Apps add their part to `exporters` in their ownership.py."""
+
+import json
+import os
+import re
+import shutil
+import tempfile
+import unicodedata
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import IO, Any, TextIO
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from contextsite import text
+from contextsite.errors import Conflict, Invalid
+from contextsite.identity.caller import Caller
+from contextsite.ownership import contents, files, tables
+from contextsite.registry import Registry
+
+# Lists what was written, which is how a later export knows that it may replace this one.
+INDEX = "export.json"
+_UNFIT = re.compile(r'[<>:"/\\|?*\x00-\x1f]')
+_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)\s*(\.|$)", re.IGNORECASE)
+
+
+class Export:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.written: dict[str, None] = {}
+        self.unreadable: list[str] = []
+        self._taken: dict[str, Iterator[int]] = {}
+
+    def name_for(self, folder: str, title: str, suffix: str) -> str:
+        """A path from someone's words that any system can hold, and that differs from the others in more than case."""
+        stem = text.one_line(_UNFIT.sub(" ", unicodedata.normalize("NFC", title)))
+        stem = stem.encode()[:120].decode(errors="ignore").strip(". -") or "Untitled"
+        stem = f"_{stem}" if _DEVICES.match(stem) else stem
+        name = first = f"{folder}/{stem}{suffix}"
+        while name.casefold() in self._taken:
+            name = f"{folder}/{stem} ({next(self._taken[first.casefold()])}){suffix}"
+        self._taken[name.casefold()] = count(2)
+        return name
+
+    def place(self, name: str) -> Path:
+        self.written[name] = None
+        (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+        return self.root / name
+
+    def open(self, name: str, encoding: str = "utf-8") -> TextIO:
+        return self.place(name).open("w", encoding=encoding, errors="backslashreplace", newline="")
+
+    def json(self, name: str, items: Iterable[dict[str, Any]]) -> None:
+        """json/<name>.json: a list, with an item to a line."""
+        with self.open(f"json/{name}.json") as file:
+            file.write("[")
+            for number, item in enumerate(items):
+                file.write(",\n" if number else "\n")
+                file.write(json.dumps(item, default=tables.plain, ensure_ascii=False))
+            file.write("\n]\n")
+
+    def table(self, name: str, rows: QuerySet[Any], *fields: str) -> None:
+        """Fields are named one by one, so that a secret added to a model later stays out."""
+        self.json(name, rows.values(*fields).iterator(tables.BATCH))
+
+
+# They run inside one snapshot, and so must not write to the database.
+exporters: Registry[Callable[[Export], None]] = Registry()
+
+
+def fields_of(row: object, *names: str) -> dict[str, Any]:
+    return {name: getattr(row, name) for name in names}
+
+
+def to_folder(caller: Caller, target: Path) -> Export:
+    """It replaces an earlier export, but nothing else."""
+    caller.require_owner()
+    with files.failing_as(f"export to {target}"):
+        if any(target.resolve().is_relative_to(tree.source()) for tree in contents.trees):
+            raise Invalid(f"{target} is inside a folder that is itself exported. Choose another.")
+        if target.exists() and not _holds_only_an_export(target):
+            raise Conflict(f"{target} holds something other than an unchanged export. Choose a new or empty folder.")
+        target.mkdir(mode=0o700, parents=True, exist_ok=True)
+        earlier = list(target.iterdir())
+        with _built_in(target) as done:
+            for old in earlier:
+                shutil.rmtree(old) if old.is_dir() else old.unlink()
+            for new in list(done.root.iterdir()):
+                new.rename(target / new.name)
+        return done
+
+
+def to_zip(caller: Caller, file: IO[bytes]) -> None:
+    caller.require_owner()
+    with (
+        _built_in(settings.CONTEXT_HOME) as done,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as zipped,
+    ):
+        for name in done.written:
+            zipped.write(done.root / name, name.encode(errors="backslashreplace").decode())
+
+
+def _holds_only_an_export(target: Path) -> bool:
+    if not target.is_dir():
+        return False
+    try:
+        known = dict(json.loads((target / INDEX).read_bytes())["files"])
+    except (OSError, ValueError, LookupError, TypeError):
+        return all(entry.match(files.DRAFTS) for entry in target.iterdir())
+    for place, folders, names in os.walk(target):
+        folders[:] = [name for name in folders if not Path(name).match(files.DRAFTS)]
+        for file in (Path(place, name) for name in (*folders, *names) if name != ".DS_Store"):
+            if file.is_symlink() or not (file.is_dir() or file == target / INDEX or _is_listed(file, target, known)):
+                return False
+    return True
+
+
+def _is_listed(file: Path, target: Path, known: dict[str, str]) -> bool:
+    name = file.relative_to(target).as_posix()
+    return name in known and known[name] == files.checksum(file)
+
+
+@contextmanager
+def _built_in(folder: Path) -> Iterator[Export]:
+    prefix, suffix = files.DRAFTS.split("*")
+    with tempfile.TemporaryDirectory(suffix, prefix, folder) as draft:
+        done = Export(Path(draft))
+        for tree in contents.trees:
+            _copy(tree, done)
+        with tables.snapshot():
+            for write in exporters:
+                write(done)
+        with done.open("README.md") as file:
+            file.write(render_to_string("ownership/export_readme.md"))
+        listed = {name: files.checksum(done.root / name) for name in done.written}
+        with done.open(INDEX) as file:
+            json.dump({"format": 1, "exported_at": timezone.now().isoformat(), "files": listed}, file, indent=1)
+        yield done
+
+
+def _copy(tree: contents.Tree, done: Export) -> None:
+    """Hidden files are other programs' settings, which may hold their secrets."""
+    for path, file in files.walk(tree.source(), done.unreadable):
+        if "/." in f"/{path}":
+            continue
+        if os.access(file, os.R_OK):
+            shutil.copyfile(file, done.place(f"{tree.name}/{path}"))
+        elif file.exists():
+            done.unreadable.append(str(file))

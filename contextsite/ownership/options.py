@@ -1,0 +1,10 @@
+from contextsite import parsers
+from contextsite.config import Option
+
+BACKUPS = Option(
+    "CONTEXT_BACKUPS",
+    "Nightly backups to keep",
+    parsers.whole_number(0, 365),
+    default="7",
+    help="0 turns them off, and leaves those already made.",
+)

@@ -1,0 +1,63 @@
+import tempfile
+from collections.abc import Callable
+from typing import IO
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_POST
+
+from contextsite.dates import clock
+from contextsite.errors import Conflict, NotFound
+from contextsite.identity.access import caller_of
+from contextsite.ownership import automatic, backup, erase, export, files
+
+
+def _download(name: str, write: Callable[[IO[bytes]], object]) -> FileResponse:
+    """Written whole first, so that a failure is an error page and not half a file."""
+    with files.failing_as(f"make the {name}"):
+        file = tempfile.TemporaryFile(dir=settings.CONTEXT_HOME)  # noqa: SIM115  (the response closes it)
+        try:
+            write(file)
+        except BaseException:
+            file.close()
+            raise
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=f"context-{name}-{clock.local():%Y-%m-%d}.zip")
+
+
+@require_POST
+def download_export(request: HttpRequest) -> FileResponse:
+    return _download("export", lambda file: export.to_zip(caller_of(request), file))
+
+
+@require_POST
+def download_backup(request: HttpRequest) -> FileResponse:
+    caller_of(request).require_owner()
+    if (name := request.POST.get("name")) is None:
+        return _download("backup", backup.write)
+    if name not in [one.name for one in automatic.stored()]:
+        raise NotFound("That backup is no longer kept.")
+    return FileResponse((automatic.folder() / name).open("rb"), as_attachment=True)
+
+
+@require_http_methods(["GET", "POST"])
+def erase_person(request: HttpRequest, kind: str, pk: int) -> HttpResponse:
+    caller, problem = caller_of(request), ""
+    if request.method == "POST":
+        try:
+            erase.erase(caller, kind, pk, fingerprint=request.POST.get("fingerprint", ""))
+        except Conflict as conflict:
+            problem = conflict.message
+        else:
+            messages.success(request, "Erased. Backups made before now still hold them.")
+            return redirect("settings", "data")
+    plan = erase.preview(caller, kind, pk)
+    context = {
+        "plan": plan,
+        "parts": [("Deleted", plan.groups(deleted=True)), ("Redacted", plan.groups(deleted=False))],
+        "problem": problem,
+        "out_of_reach": erase.OUT_OF_REACH,
+    }
+    return render(request, "ownership/erase.html", context, status=409 if problem else 200)

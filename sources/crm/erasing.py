@@ -1,0 +1,91 @@
+"""Which of the CRM's records are about one person."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from contextsite.changes.models import Change
+from contextsite.changes.trackers import State
+from contextsite.database import chunks
+from contextsite.ownership.mentions import MARK
+from contextsite.ownership.people import Person, Traces
+from contextsite.ownership.plan import Plan
+from sources.crm.models import KINDS, Contact, ContactEmail, ContactPhone, email_key
+
+# A project is about more than its one member.
+PERSONAL = ("note", "reminder", "meeting", "record")
+
+
+def find(pk: int) -> Person | None:
+    contact = Contact.objects.filter(pk=pk).first()
+    return Person(str(contact), page=contact.get_absolute_url(), records={"contact": {pk}}) if contact else None
+
+
+def widen(person: Person) -> None:
+    """Their contact, what it held before, and its duplicates that were merged away or deleted."""
+    ids, traces = person.records.setdefault("contact", set()), person.traces
+    ids.update(ContactEmail.objects.filter(address_key__in=traces.addresses).values_list("contact", flat=True))
+    for contact in Contact.objects.filter(pk__in=ids):
+        traces.names.update([contact.name, *str(contact.fields.get("Also known as", "")).splitlines()])
+        traces.addresses.update(contact.emails.values_list("address_key", flat=True))
+        traces.phones.update(contact.phones.values_list("number", flat=True))
+    living = set(Contact.objects.values_list("pk", flat=True))
+    taken = set(ContactEmail.objects.exclude(contact__in=ids).values_list("address_key", flat=True))
+    for pk, state in _history("contact"):
+        addresses = {email_key(email["address"]) for email in state["emails"]} - taken
+        if pk in ids or (pk not in living and addresses & traces.addresses):
+            ids.add(pk)
+            traces.names.add(state["name"])
+            traces.addresses |= addresses
+            traces.phones.update(phone["number"] for phone in state["phones"])
+
+
+def bystanders(person: Person) -> Traces:
+    ids = person.records["contact"]
+    return Traces(
+        set(Contact.objects.exclude(pk__in=ids).values_list("name", flat=True)),
+        set(ContactEmail.objects.exclude(contact__in=ids).values_list("address_key", flat=True)),
+        set(ContactPhone.objects.exclude(contact__in=ids).values_list("number", flat=True)),
+    )
+
+
+def _history(kind: str) -> Iterator[tuple[int, State]]:
+    """Every state that records of this kind have had, newest first."""
+    changes = Change.objects.filter(kind=kind).order_by("-id").values_list("object_id", "after", "before")
+    return ((int(pk), state) for pk, *states in changes.iterator() for state in states if state)
+
+
+def plan(erasure: Plan) -> None:
+    ids = erasure.person.records["contact"]
+    erasure.delete(Contact.objects.filter(pk__in=ids))
+    erasure.gone.update(("contact", str(pk)) for pk in ids)
+    erasure.of_others.update(("contact", str(pk)) for pk in Contact.objects.values_list("pk", flat=True))
+    for kind in (*PERSONAL, "project") if ids else ():
+        rows = KINDS[kind].objects.filter(contacts__in=ids).distinct().prefetch_related("contacts")
+        erasure.linked.update((kind, str(row.pk)) for row in rows)
+        if kind in PERSONAL:
+            erasure.delete(row for row in rows if {one.pk for one in row.contacts.all()} <= ids)
+        _plan_history(erasure, kind, ids)
+    unlinked = KINDS["record"].objects.filter(contacts=None)
+    erasure.delete(row for row in unlinked if erasure.search.sure.redact(row.title) == MARK)
+
+
+def _plan_history(erasure: Plan, kind: str, ids: set[int]) -> None:
+    living, seen, once_theirs = set(KINDS[kind].objects.values_list("pk", flat=True)), set(), set()
+    for pk, state in _history(kind):
+        linked = set(state["contacts"])
+        if linked & ids:
+            once_theirs.add(str(pk))
+            if pk not in living and pk not in seen and linked <= ids and kind in PERSONAL:
+                erasure.gone.add((kind, str(pk)))  # It is in the trash.
+        seen.add(pk)
+    erasure.linked.update((kind, pk) for pk in once_theirs)
+    erasure.last.append(partial(_unlink_history, kind, once_theirs, ids))
+
+
+def _unlink_history(kind: str, object_ids: set[str], ids: set[int]) -> None:
+    """Otherwise the missing link would count as a later edit, and block the undo of a shared record."""
+    for some in chunks(list(object_ids)):
+        for change in Change.objects.filter(kind=kind, object_id__in=some):
+            for state in filter(None, (change.before, change.after)):
+                state["contacts"] = [pk for pk in state["contacts"] if pk not in ids]
+            change.save(update_fields=["before", "after"])

@@ -1,0 +1,74 @@
+"""The knowledge folder, in a backup, an export and an erasure."""
+
+from datetime import datetime, timedelta
+from functools import partial
+
+from contextsite.changes.log import announce
+from contextsite.ownership import contents, erase, export, plan
+from contextsite.ownership.export import Export
+from contextsite.ownership.mentions import MARK, Mentions
+from contextsite.ownership.plan import Plan
+from sources.knowledge import encoding, options, paths, scan, store
+from sources.knowledge.folder import Folder
+from sources.knowledge.models import KIND, Copy, Page, Revision, pages
+
+# A page's row is written a moment before its file.
+_FLUSHING = timedelta(seconds=5)
+
+
+@contents.after_restore.add
+def _catch_files_up(started: datetime) -> None:
+    """Files are copied before rows, so a page that was written in between is only in its row."""
+    folder = Folder()
+    for page in pages().filter(changed_at__gte=started - _FLUSHING, pending=False):
+        facts = folder.locate(page.path)[1]
+        found = encoding.version_of(folder.read(page.path) or "") if facts else ""
+        if found != page.version and (not facts or facts.st_mtime < page.changed_at.timestamp()):
+            Page.objects.filter(pk=page.pk).update(pending=True, disk_version=found)
+
+
+@export.exporters.add
+def _export(done: Export) -> None:
+    """The folder has been copied. These are the pages that had not reached it."""
+    for page in pages().filter(pending=True):
+        with done.open(f"knowledge/{page.path}") as file:
+            file.write(page.content)
+    done.table("pages", pages().order_by("path"), "path", "title", "untrusted", "changed_at")
+
+
+def _plan(erasure: Plan) -> None:
+    for page in Page.objects.order_by("path").iterator():
+        if not (found := erasure.mentions_in([page.path, page.content])):
+            continue
+        is_theirs = MARK in (erasure.search.sure.redact(page.title), erasure.search.sure.redact(paths.stem(page.path)))
+        goes = page.gone or is_theirs
+        # The change log knows a page by its path, so one that is renamed loses its history.
+        (erasure.gone if goes or found.found_in(page.path) else erasure.touched).add((KIND, page.path))
+        erasure.announce(Page, page.path, deleted=goes)
+        erasure.first.append(partial(_remove if goes else partial(_redact, found), page))
+
+
+def _remove(page: Page) -> None:
+    if page.gone and not page.pending:
+        page.delete()
+        return
+    store.drop([page.path], "Erase")
+    Page.objects.filter(pk=page.pk).update(untrusted=False)  # A marked page's row would keep its text.
+    store.stage(Page.objects.filter(pk=page.pk))
+
+
+def _redact(found: Mentions, page: Page) -> None:
+    path = found.redact(page.path)
+    if path != page.path:
+        _remove(page)
+        path = paths.beside(path, "moved", store.is_taken) if store.is_taken(path) else path
+    store.put(path, found.redact(page.content), f"Redact {path}", untrusted=page.untrusted)
+    store.stage(Page.objects.filter(path=path))
+    announce([(KIND, path)])
+
+
+contents.trees.add(contents.Tree("knowledge", options.PATH))
+erase.preparers.add(scan.scan)
+plan.planners.add(_plan)
+# Git and Notion need the old paths in order to delete their copies. These rows go once they have.
+plan.unsearched.update([Page, Copy, Revision])
