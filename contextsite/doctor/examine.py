@@ -1,0 +1,86 @@
+"""Running the checkups, each within a deadline."""
+
+import os
+import re
+import time
+from collections.abc import Collection, Iterator
+from concurrent.futures import Future
+from dataclasses import replace
+from functools import partial
+from urllib.parse import unquote
+
+from django.conf import settings
+from django.utils.module_loading import autodiscover_modules
+
+from contextsite import config, database, environment, text
+from contextsite.doctor.findings import Checkup, Examination, Finding, Verdict, checkups, fault, note
+from contextsite.errors import ContextError, Invalid
+from contextsite.process import instance, listening
+
+SECONDS = 30
+_SECRET_NAME = re.compile(r"TOKEN$|SECRET|PASSWORD|KEY$")
+_PASSWORD_IN_URL = re.compile(r"://[^/@:\s]*:(\S+)@")
+
+
+def examine(only: Collection[str] = (), *, should_run: bool = False) -> Iterator[Finding]:
+    autodiscover_modules("checkups")
+    known = {checkup.name: checkup for checkup in checkups}
+    if unknown := sorted(set(only) - set(known)):
+        raise Invalid(f"There is no check named {unknown[0]}. There are: {', '.join(known)}.")
+    # The rest depend on this one, so it goes first and alone.
+    stored = _awaited(known["database"], _start(known["database"], Examination()), time.monotonic() + SECONDS)
+    case = Examination(stored[0].verdict is Verdict.OK, should_run or _seems_to_run())
+    chosen = [one for one in known.values() if not only or one.name in only]
+    if only and not case.has_database and "database" not in only and any(one.needs_database for one in chosen):
+        chosen.insert(0, known["database"])
+    secrets = _secrets(case)
+    deadline = time.monotonic() + SECONDS
+    started = {one.name: _start(one, case) for one in chosen if one.name != "database"}
+    for one in chosen:
+        for finding in stored if one.name == "database" else _awaited(one, started[one.name], deadline):
+            yield replace(finding, name=finding.name or one.name, detail=_fit_to_show(finding.detail, secrets))
+
+
+def _seems_to_run() -> bool:
+    try:
+        address = environment.last_address()
+        return instance.is_claimed(settings.CONTEXT_HOME) or bool(address and listening.health(address))
+    except OSError:
+        return False  # The data folder's own checkup says why.
+
+
+def _start(checkup: Checkup, case: Examination) -> "Future[Finding | list[Finding]]":
+    if checkup.needs_database and not case.has_database:
+        return database.in_thread(partial(note, "Not checked: it needs the database."))
+    return database.in_thread(partial(checkup.look, case))
+
+
+def _awaited(checkup: Checkup, future: "Future[Finding | list[Finding]]", deadline: float) -> list[Finding]:
+    try:
+        found = future.result(max(deadline - time.monotonic(), 0))
+    except TimeoutError:
+        found = fault(f"No answer within {SECONDS} s.", f"Check the network and the {checkup.name}, then try again.")
+    except ContextError as error:
+        found = fault(str(error), "Correct it in the environment, in .env or on the Settings page.")
+    except Exception as error:
+        found = fault(
+            f"The check itself failed ({type(error).__name__}).",
+            "Mend any other fault shown here, then try again.",
+        )
+    return found if isinstance(found, list) else [found]
+
+
+def _secrets(case: Examination) -> list[str]:
+    """A driver or a server may repeat a secret in its error. Longest first, since one may hold another."""
+    values = {value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)}
+    if case.has_database:
+        values |= {option.raw() for option in config.options.values() if option.secret}
+    passwords = [found for value in (*os.environ.values(), *values) for found in _PASSWORD_IN_URL.findall(value)]
+    values |= {*passwords, *map(unquote, passwords), settings.SECRET_KEY}
+    return sorted((value for value in values if len(value) >= 6), key=len, reverse=True)
+
+
+def _fit_to_show(detail: str, secrets: list[str]) -> str:
+    for secret in secrets:
+        detail = detail.replace(secret, "[hidden]")
+    return text.shorten("".join(letter if letter.isprintable() else " " for letter in detail), 400)
