@@ -15,29 +15,17 @@ from contextsite.web.bodies import App, Message, Receive, Send
 logger = logging.getLogger("contextsite.process.web")
 
 
-def with_request_ids(app: App) -> App:
-    """For sockets and MCP, which do not pass through Django's middleware."""
-    from contextsite.agent.mcp import PATHS
+def with_logged_sockets(app: App) -> App:
+    """Sockets do not pass through Django's middleware, which gives other requests their id."""
 
     async def logged(scope: Message, receive: Receive, send: Send) -> None:
-        is_socket = scope["type"] == "websocket"
-        if not is_socket and scope.get("path") not in PATHS:
+        if scope["type"] != "websocket":
             return await app(scope, receive, send)
-        current, started = secrets.token_hex(6), time.monotonic()
-        fields: dict[str, object] = {} if is_socket else {"method": scope["method"], "route": scope["path"][1:]}
-
-        async def tagged(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                fields["status"] = message["status"]
-                message["headers"] = [*message.get("headers", ()), (b"x-request-id", current.encode())]
-            await send(message)
-
-        token = logs.request_id.set(current)
+        token, started = logs.request_id.set(secrets.token_hex(6)), time.monotonic()
         try:
-            return await app(scope, receive, tagged)
+            return await app(scope, receive, send)
         finally:
-            fields["ms"] = round((time.monotonic() - started) * 1000)
-            logger.info("socket" if is_socket else "request", extra={"fields": fields})
+            logger.info("socket", extra={"fields": {"ms": round((time.monotonic() - started) * 1000)}})
             logs.request_id.reset(token)
 
     return logged
@@ -63,7 +51,7 @@ def main() -> None:
     # uvicorn takes the signals while it runs, and repeats them to this handler once it has shut down.
     child.on_stop(child.leave)
     uvicorn.run(
-        with_request_ids(application),  # type: ignore[arg-type]
+        with_logged_sockets(application),  # type: ignore[arg-type]
         host=host,
         port=port,
         proxy_headers=bool(proxies),

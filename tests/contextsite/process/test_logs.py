@@ -64,7 +64,7 @@ def test_a_real_run_logs_json_with_request_ids_and_no_ones_words(instance):
     assert all({"time", "level", "logger", "message"} <= set(line) for line in lines)
     routes = {line["request_id"]: line["route"] for line in lines if line["message"] == "request"}
     assert routes[chat.headers["X-Request-ID"]] == "api/v1/chat/"
-    assert routes[mcp.headers["X-Request-ID"]] == "mcp"
+    assert routes[mcp.headers["X-Request-ID"]] == "/mcp"
     assert any(line["message"] == "socket" and line["request_id"] for line in lines)
 
 
