@@ -21,7 +21,8 @@ SECONDS = 15
 MOST_BYTES = 5_000_000
 LONGEST_PAUSE = 24 * 3600
 NOT_A_CONTEXT = "What answers at their address is not a working Context."
-_FINAL = (400, 401, 403, 404, 409, 413)
+# For a GET, a 400 can only mean that their Context is not set up to answer at this address yet.
+_FINAL = {"GET": (401, 404), "POST": (400, 401, 403, 404, 409, 413)}
 
 
 class Refused(Exception):
@@ -93,10 +94,10 @@ class Client:
                         raise Unavailable("Their answer was too long or too slow.")
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError):
             raise Unavailable("Their Context cannot be reached.") from None
-        return _meaning(got.status_code, bytes(content), got.headers.get("Retry-After", ""))
+        return _meaning(method, got.status_code, bytes(content), got.headers.get("Retry-After", ""))
 
 
-def _meaning(status: int, content: bytes, retry_after: str) -> Any:
+def _meaning(method: str, status: int, content: bytes, retry_after: str) -> Any:
     data = None
     with suppress(ValueError, RecursionError):
         data = json.loads(content)
@@ -105,7 +106,7 @@ def _meaning(status: int, content: bytes, retry_after: str) -> Any:
     if 300 <= status < 400:
         raise Unavailable("Their address redirects elsewhere, and Context follows no redirect.")
     # A tunnel with nothing behind it also says 404 or 403, but not in a Context's words.
-    if status in _FINAL and isinstance(data, dict) and "detail" in data:
+    if status in _FINAL[method] and isinstance(data, dict) and "detail" in data:
         raise Refused(status)
     problem = "Their Context asks us to slow down." if status == 429 else f"Their address answers with error {status}."
     raise Unavailable(problem, retry_after=_pause(retry_after))

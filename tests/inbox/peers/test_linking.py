@@ -52,6 +52,14 @@ def test_the_exchange_outlasts_an_outage_and_a_lost_response(ana, paste, there):
     assert Api(token).get("me/").json()["role"] == "guest" and Token.objects.count() == 1
 
 
+def test_a_context_that_does_not_know_its_own_address_yet_burns_no_link(ana, paste, there):
+    there.fail_next(400, {"detail": "Context does not answer at this address."}, times=2)
+    paste(ana)
+    run_jobs()
+    run_jobs(without_waiting=True)
+    assert Peer.objects.get().status == "connected"
+
+
 def test_a_link_works_once_and_the_owner_hears_of_a_spent_one(ana, add, paste, invite):
     link = invite()
     assert paste(ana, link) == paste(ana, link)
