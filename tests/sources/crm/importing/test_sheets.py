@@ -1,0 +1,170 @@
+import io
+
+import pytest
+
+from contextsite.errors import Invalid
+from sources.crm.importing import birthdays, reading
+
+
+def read(content, **options):
+    return reading.read(io.BytesIO(content if isinstance(content, bytes) else content.encode()), **options)
+
+
+def brief(found):
+    return [(person.name, list(person.emails), person.company) for person in found.people]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Name,Email,Company\nZoë Brandt,zoe@kiln.example,Kiln",
+        "sep=;\r\nNAME;E-MAIL;company\r\n\r\n;;\r\nZoë Brandt;zoe@kiln.example;Kiln\r\n",
+        "List\rFrom me@home.example, today\r\rfull_name\temailAddress\tOrg\rZoë Brandt\tzoe@kiln.example\tKiln",
+        'Notes:\n"Some addresses, you see, are missing."\n\nFirst Name,Last Name,Email Address,Company\n'
+        "Zoë,Brandt,zoe@kiln.example,Kiln",
+        "Vorname;Name;E-Mail-Adresse;Firma\nZoë;Brandt;zoe@kiln.example;Kiln",
+        "Nombre|Apellidos|Correo electrónico|Empresa\nZoë|Brandt|mailto:zoe@kiln.example|Kiln",
+        "Prénom,Nom,Courriel,Société\nZoë, Brandt , zoe@kiln.example ,Kiln\nPrénom,Nom,Courriel,Société",
+        'Contact,Company\n"""Zoë Brandt"" <zoe@kiln.example>",Kiln',
+        "```csv\nName,Email,Company\n\x1b[32mZoë Brandt\x1b[0m,zoe@kiln.example,Kiln\n```",
+        "Who,Reach,Company\nZoë Brandt,zoe@kiln.example,Kiln",
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_sheets_as_people_save_them(content, encoding):
+    found = read(content.encode(encoding))
+    assert (brief(found), found.problems) == ([("Zoë Brandt", ["zoe@kiln.example"], "Kiln")], [])
+
+
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [
+        (["Łukasz Wałęsa", "Antonín Dvořák"], "cp1250"),
+        (["René Müller", "José Núñez"], "mac_roman"),
+        (["René Müller", "José Núñez"], "cp850"),
+        (["Søren Ærø", "João Conceição", "Seán O’Neil"], "cp1252"),
+        (["Вера Ильина", "Сергей Петров", "Анна Смирнова"], "cp1251"),
+        (["山田 太郎", "佐藤 さくら", "鈴木 ひろし"], "cp932"),
+    ],
+)
+def test_older_encodings(names, encoding):
+    assert [person.name for person in read("\n".join(["Name", *names]).encode(encoding)).people] == names
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Given Name,Family Name,Group Membership,E-mail 1 - Type,E-mail 1 - Value,Phone 1 - Type,Phone 1 - Value,"
+        "Organization 1 - Name,Custom Field 1 - Type,Custom Field 1 - Value",
+        "First Name,Last Name,Labels,E-mail 1 - Label,E-mail 1 - Value,Phone 1 - Label,Phone 1 - Value,"
+        "Organization Name,Custom Field 1 - Label,Custom Field 1 - Value",
+    ],
+)
+def test_google(header):
+    row = (
+        "Ana,Ruiz,Climbing ::: * myContacts,* Work,a@k.example ::: b@k.example,Mobile,555 0101 ::: 555 0102,Kiln,Desk,4"
+    )
+    [ana] = read(f"{header}\n{row}").people
+    assert (ana.name, list(ana.emails), ana.company) == ("Ana Ruiz", ["a@k.example", "b@k.example"], "Kiln")
+    assert list(ana.phones.values()) == [("mobile", "555 0101"), ("mobile", "555 0102")]
+    assert (ana.tags, ana.fields) == (["climbing"], {"Desk": "4"})
+
+
+def test_outlook():
+    found = read(
+        "Title,First Name,Last Name,Job Title,Business Phone,Home Fax,E-mail 2 Address,Birthday,Gender,Categories\n"
+        "Dr,Ana,Ruiz,Potter,555 0101,555 0102,a@k.example,0/0/00,Unspecified,Red;Blue"
+    )
+    [ana] = found.people
+    assert (ana.role, ana.fields, ana.tags, found.problems) == ("Potter", {"Title": "Dr"}, ["red", "blue"], [])
+    assert list(ana.phones.values()) == [("work", "555 0101"), ("home fax", "555 0102")]
+
+
+def test_thunderbird():
+    header = "First Name,Last Name,Display Name,Primary Email,Mobile Number,Birth Year,Birth Month,Birth Day"
+    ana, bo = read(f"{header}\nAna,Ruiz,Ana Ruiz,a@k.example,555 0101,1990,3,4\nBo,Li,,,,,12,5").people
+    assert (ana.birthday, ana.fields, bo.name, bo.birthday) == ((1990, 3, 4), {}, "Bo Li", (None, 12, 5))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Ana Ruiz,a@k.example,555 0101\nBo Li,b@k.example,555 0102",
+        "a@k.example;Ana;Ruiz\nb@k.example;Bo;Li",
+        "Ana Ruiz <a@k.example>\nBo Li <b@k.example>",
+        "Ana Ruiz <a@k.example>, Bo Li <b@k.example>",
+    ],
+)
+def test_no_header(content):
+    assert brief(read(content)) == [("Ana Ruiz", ["a@k.example"], ""), ("Bo Li", ["b@k.example"], "")]
+
+
+def test_bad_rows_are_reported_by_line_and_nothing_is_dropped():
+    found = read(
+        'Name,Email,Birthday,Notes\nAna Ruiz,ana at kiln,31/31/1990,"two\nlines"\n,,,who?\n"Bo Li,b@k.example\n'
+        'Cy Dunn,c@k.example,,"fine",extra\n'
+    )
+    ana, cy = found.people
+    assert ana.fields == {"Email as written": "ana at kiln", "Birthday as written": "31/31/1990"}
+    assert (ana.about, cy.fields) == ("two\nlines", {"Column 5": "extra"})
+    assert [(one.line, one.skipped) for one in found.problems] == [
+        (2, False),
+        (2, False),
+        (4, True),
+        (5, True),
+        (6, False),
+    ]
+
+
+def test_columns_can_be_mapped():
+    content = "Hero,Shop,Secret,Shoe\nana,Kiln,x,41"
+    [ana] = read(content, mapping={"hero": "name", "Column 2": "Company", "Secret": "ignore"}).people
+    assert (ana.name, ana.company, ana.fields) == ("ana", "Kiln", {"Shoe": "41"})
+    with pytest.raises(Invalid, match="no column “Hat”"):
+        read(content, mapping={"Hat": "name"})
+    with pytest.raises(Invalid, match="“hat” is not a field"):
+        read(content, mapping={"Hero": "hat"})
+
+
+@pytest.mark.parametrize(
+    ("written", "month_first", "day_first"),
+    [
+        ("03/04/1990", (1990, 3, 4), (1990, 4, 3)),
+        ("3.4.90", (1990, 3, 4), (1990, 4, 3)),
+        ("25/12", (None, 12, 25), (None, 12, 25)),
+        ("1990-03-04 00:00:00", (1990, 3, 4), (1990, 3, 4)),
+        ("March 4th, 1990", (1990, 3, 4), (1990, 3, 4)),
+        ("4. März", (None, 3, 4), (None, 3, 4)),
+        ("04-Mar-90", (1990, 3, 4), (1990, 3, 4)),
+        ("32936", (1990, 3, 4), (1990, 3, 4)),
+        ("March 1990", None, None),
+        ("1990", None, None),
+        ("1991-02-29", None, None),
+    ],
+)
+def test_birthdays(written, month_first, day_first):
+    assert [birthdays.parse(written, day_first=order) for order in (False, True)] == [month_first, day_first]
+
+
+def test_a_file_in_the_other_date_order_is_pointed_out():
+    content = "Name,Birthday\nAna Ruiz,03/04/1990\nBo Li,25/12/1990"
+    assert "OWNER_DATE_ORDER" in read(content).problems[0].message
+    assert read(content, day_first=True).problems == []
+
+
+@pytest.mark.parametrize(
+    ("content", "why"),
+    [
+        (b"", "empty"),
+        (b"Name,Email\n", "no rows"),
+        (b"Product,Price\nKettle,12.50\n", "no column holds names"),
+        (b"Dear all,\nwrite to me@home.example soon.\n", "no column holds names"),
+        (b"Name,Phone\n,555 0100", "Line 2: There is no name"),
+        (b'{"name": "Ana"}', "neither vCard nor CSV"),
+        (b"PK\x03\x04....", "Save the sheet as CSV"),
+        (bytes(range(256)) * 4, "not text"),
+    ],
+)
+def test_a_file_without_people_says_why(content, why):
+    with pytest.raises(Invalid, match=why):
+        read(content)
