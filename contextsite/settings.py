@@ -31,6 +31,7 @@ PROJECT_APPS = [
     "sources",
     "sources.search",
     "sources.crm",
+    "sources.crm.importing",
     "sources.knowledge",
     "sources.workspace",
     "sources.web",
