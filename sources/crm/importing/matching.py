@@ -68,7 +68,8 @@ def plan(people: list[Person]) -> tuple[list[Outcome], list[Problem]]:
     for person in people:
         person.company = person.company and companies.spelling(person.company, exact=bool(person.exported_id))
     people = _join_namesakes(_join_by_email(people))
-    on_file, problems = _OnFile(people), []
+    on_file = _OnFile(people)
+    problems: list[Problem] = []
     matches = [on_file.holder(person, problems) or on_file.twin(person) for person in people]
     # A name alone cannot say which of two rows is the contact, nor give it a row when another row already is it.
     taken = {match.pk for match in matches if match}

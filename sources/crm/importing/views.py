@@ -39,7 +39,7 @@ def preview(request: HttpRequest, token: UUID) -> HttpResponse:
     if "cancel" in request.POST:
         staging.discard(token)
         return redirect("contacts")
-    mapping = {name: field for name, field in request.POST.items() if name.startswith("column-") and field}
+    mapping = {name: str(field) for name, field in request.POST.items() if name.startswith("column-") and field}
     try:
         name, file = staging.opened(token)
     except NotFound as gone:

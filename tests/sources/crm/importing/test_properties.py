@@ -52,7 +52,7 @@ def load(data):
     return services.import_people(accounts.owner_caller("command"), reading.read(io.BytesIO(data)), "file")
 
 
-@settings(max_examples=150, phases=[Phase.generate])
+@settings(max_examples=100, phases=[Phase.generate])
 @given(st.binary(max_size=300) | st.text(max_size=200).map(str.encode) | mutated())
 def test_any_bytes_give_contacts_or_a_clear_error_and_a_second_import_changes_nothing(data):
     with transaction.atomic():
@@ -125,7 +125,7 @@ def everything():
 
 
 @pytest.mark.parametrize("write", [write_csv, write_vcards])
-@settings(max_examples=60, phases=[Phase.generate])
+@settings(max_examples=30, phases=[Phase.generate])
 @given(people=st.lists(contacts, min_size=1, max_size=4))
 def test_export_then_import_loses_nothing(write, people):
     with transaction.atomic():

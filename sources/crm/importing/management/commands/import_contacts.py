@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 import stat
@@ -33,7 +34,12 @@ class Command(ReadyCommand):
     def execute(self, *args: Any, **options: Any) -> str | None:
         # Before the database is made ready, so that a file that is missing or too large is refused at once.
         with _opened(Path(options["file"]).expanduser()) as opened:
-            return super().execute(*args, opened=opened, **options)
+            thresholds = gc.get_threshold()
+            gc.set_threshold(100_000)  # Nearly all that an import makes stays in use, so looking for garbage is waste.
+            try:
+                return super().execute(*args, opened=opened, **options)
+            finally:
+                gc.set_threshold(*thresholds)
 
     def handle(self, *args: Any, file: Path, opened: BinaryIO, dry_run: bool, **options: Any) -> None:
         caller = accounts.owner_caller("command")
