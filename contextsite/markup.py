@@ -39,6 +39,18 @@ def link_targets(markdown: str) -> list[str]:
     return [str(token.attrs["href"]) for token in tokens if token.type == "link_open"]
 
 
+def visible_text(markdown: str) -> str:
+    """What a reader sees, less the labels of links, which cannot be followed."""
+    parts, in_link = [], False
+    for token in (child for block in parser().parse(markdown) for child in [*(block.children or ()), block]):
+        in_link = token.type == "link_open" or (in_link and token.type != "link_close")
+        if token.type in ("text", "code_inline", "fence", "code_block") and not in_link:
+            parts.append(token.content)
+        elif not token.type.startswith(("em_", "strong_", "s_")):
+            parts.append(" ")
+    return "".join(parts)
+
+
 def for_terminal(markdown: str) -> str:
     """Drop the escapes and the dashboard's own links, which mean nothing there."""
     plain = re.sub(r"(?<!\\)\[((?:\\.|[^\]\\])*)\]\(/[^)]*\)", r"\1", markdown)

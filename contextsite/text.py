@@ -6,13 +6,18 @@ import unicodedata
 _UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\ud800-\udfff\ufeff]")
 # Direction overrides can make one line read as another. Plain right-to-left text does not need them.
 _OVERRIDES = re.compile("[\u202a-\u202e\u2066-\u2069]")
+# Emoji and several scripts use one joiner or selector at a time. A run of them is a hidden message.
+_INVISIBLE = re.compile(
+    "[\u200b\u202a-\u202e\u2060-\u2069\U000e0000-\U000e01ef]"
+    "|[\u200c-\u200f\ufe00-\ufe0f](?=[\u200c-\u200f\ufe00-\ufe0f]{2})"
+)
 _MARKDOWN = re.compile(r"[\\`*\[\]<~|]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|^[#>+-]")
 _LATIN_ACCENTS = re.compile("[\u0300-\u036f]")
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "’": "'"}
 )
 _QUOTES = re.compile('["“”„‟«»＂〝〞ʺ″]')
-URL = re.compile(r"""https?://[^\s<>"“”'`\\\])]+""", re.IGNORECASE)
+URL = re.compile(r"""https?://[^\s<>*"“”'`\\\])]+""", re.IGNORECASE)
 
 
 def clean(text: str) -> str:
@@ -27,6 +32,11 @@ def one_line(text: str) -> str:
 def shorten(text: str, limit: int) -> str:
     line = one_line(text)
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def revealed(text: str) -> str:
+    """For an approval: characters that would be sent but not seen are spelt out."""
+    return _INVISIBLE.sub(lambda match: f"[U+{ord(match[0]):04X}]", text)
 
 
 def fold(text: str) -> str:

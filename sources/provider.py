@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 from contextsite.agent.run import Run
 from contextsite.agent.tool import Assessment, Detail, Effect, Replay, Result, details_of
-from contextsite.errors import ContextError, Unavailable
+from contextsite.errors import ContextError, Invalid, Unavailable
 from contextsite.inputs import Input
 from contextsite.text import inline, shorten
 from sources.answers import Answer, Query, Status
@@ -99,6 +99,10 @@ class Provider(ABC):
         marked = any([outcome.pop("untrusted", False) for outcome in done])  # noqa: C419  (it must pop them all)
         said = "\n".join(f"- {inline(str(outcome.get('text', 'Done.')), 1000)}" for outcome in done)
         return Result({"done": done}, said, untrusted=f"a reply from {self.name}" if marked else "")
+
+    def follow_by_rule(self, run: Run, instruction: str) -> str:
+        """Carry out an instruction when there is no model, through the gate, and give any remark."""
+        raise Invalid("An instruction needs a model. Send changes instead.", field="instruction")
 
     def assess(self, run: Run, changes: Sequence[Operation]) -> Assessment:
         """A batch takes its strongest effect."""

@@ -160,13 +160,16 @@ class UpdateTool(Tool):
         if changes := self.changes(arguments):
             return services.update(run, self.provider, changes)
         services.prepare_to_write(run.caller, self.provider)
-        if self.in_sub_agent or not model.is_on():
-            raise Invalid("An instruction needs a model. Send changes instead.", field="instruction")
+        if self.in_sub_agent:
+            raise Invalid("Send changes instead.", field="instruction")
         tools: list[Tool] = [UpdateTool(self.provider, in_sub_agent=True)]
         tools += [QueryTool(self.provider, [])] if self.provider.read else []
         filed, waiting = len(run.receipts), len(run.approvals)
         try:
-            said = _delegate(run, self.provider, TO_WRITE, arguments.instruction, tools)
+            if model.is_on():
+                said = _delegate(run, self.provider, TO_WRITE, arguments.instruction, tools)
+            else:
+                said = self.provider.follow_by_rule(run, arguments.instruction)
         except (llm.ModelError, loop.Unfinished) as error:
             if len(run.receipts) == filed and len(run.approvals) == waiting:
                 raise Unavailable(str(error)) from None

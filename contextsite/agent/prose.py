@@ -15,6 +15,8 @@ _CLAIM = re.compile(
     r"|\bi(?:['’]ll| will) (?:remind|pass|save|file|forward|tell|let \w+ know)\b",
     re.IGNORECASE,
 )
+# No query but a queue item's: another could lead to a stranger's request for consent.
+_OUR_PAGE = re.compile(r"(?:/(?![/\\])[^?#]*(?:\?item=\d+)?)?(?:#.*)?")
 
 
 def is_printed_call(prose: str, tool_names: Iterable[str]) -> bool:
@@ -54,7 +56,10 @@ def _without_new_links(prose: str, run: Run) -> str:
         return match[0][: len(url) + 1] if url in run.seen_urls else "(link removed)"
 
     prose = text.URL.sub(known, prose)
-    seen = run.seen_urls | {markup.parser().normalizeLink(url) for url in run.seen_urls}
-    if all(target in seen or re.match(r"/(?![/\\])|#", target) for target in markup.link_targets(prose)):
+    seen = run.seen_urls | {cited["uri"] for cited in run.citations}
+    seen |= {markup.parser().normalizeLink(url) for url in seen}
+    # Escapes and entities can hide an address from the pattern above, so what a reader would get is checked too.
+    reachable = [*markup.link_targets(prose), *text.urls_in(markup.visible_text(prose))]
+    if all(target in seen or _OUR_PAGE.fullmatch(target) for target in reachable):
         return prose
-    return re.sub(r"[\\\[\]<]", lambda match: "\\" + match[0], prose)
+    return re.sub(r"[\[\]<&*_`~]", lambda match: "\\" + match[0], text.URL.sub(known, prose.replace("\\", " ")))

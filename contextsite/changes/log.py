@@ -50,7 +50,9 @@ def is_routine(change: Change) -> bool:
 
 def alters(change: Change) -> bool:
     """Whether it overwrites or deletes something that was there."""
-    return change.action != Change.Action.CREATED and not is_routine(change)
+    if is_routine(change):
+        return trackers[change.kind].discards(change.before or {}, change.after or {})
+    return change.action != Change.Action.CREATED
 
 
 def _key(row: Model) -> tuple[str, str]:

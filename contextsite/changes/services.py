@@ -1,12 +1,13 @@
 """Undo, and clearing the untrusted mark."""
 
+import json
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError
 from django.utils import timezone
 
-from contextsite import text
+from contextsite import text, vault
 from contextsite.changes.log import announce, by_kind, changed_fields, exclusive
 from contextsite.changes.models import Change, Filing
 from contextsite.changes.trackers import State, trackers
@@ -111,14 +112,25 @@ def _apply(targets: dict[tuple[str, str], State | None]) -> None:
     announce(targets)
 
 
-def trust(caller: Caller, kind: str, object_id: str) -> None:
-    """The owner has read this record and vouches for it."""
+def version_of(kind: str, object_id: str) -> str:
+    """Changes whenever the record's text does."""
+    try:
+        state = trackers[kind].snapshots([object_id])[object_id]
+    except (KeyError, ValueError, ValidationError):
+        return ""
+    unread = {"_bookkeeping", "untrusted", *trackers[kind].routine_fields}
+    return vault.digest(json.dumps({name: state[name] for name in state.keys() - unread}, sort_keys=True))
+
+
+def trust(caller: Caller, kind: str, object_id: str, version: str = "") -> None:
+    """The owner has read this record, at `version` if that is given, and vouches for it."""
     caller.require_owner()
     with exclusive():
-        try:
-            state = trackers[kind].snapshots([object_id])[object_id]
-        except (KeyError, ValueError, ValidationError):
-            raise NotFound("No such record.") from None
-        if state.get("untrusted"):
+        present = version_of(kind, object_id)
+        if not present:
+            raise NotFound("No such record.")
+        if version and version != present:
+            raise Conflict("It has changed since you opened it. Read it again before you trust it.")
+        if trackers[kind].snapshots([object_id])[object_id].get("untrusted"):
             trackers[kind].set_mark([object_id], False)
             announce([(kind, object_id)])

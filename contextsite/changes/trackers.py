@@ -41,6 +41,10 @@ class Tracker(ABC):
     def relink(self, object_id: str, state: State) -> None:  # noqa: B027
         """After every record is restored: put its links back."""
 
+    def discards(self, before: State, after: State) -> bool:
+        """Whether a change to routine fields is as good as a deletion, and so counts as altering after all."""
+        return False
+
     def referrers(self, ids: Sequence[str]) -> list[tuple[str, str, str]]:
         """Records that link to these, as (id linked to, their kind, their id)."""
         return []

@@ -71,5 +71,5 @@ def undo(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 @require_POST
 def trust(request: HttpRequest) -> HttpResponse:
-    services.trust(caller_of(request), request.POST.get("kind", ""), request.POST.get("id", ""))
+    services.trust(caller_of(request), *(request.POST.get(name, "") for name in ("kind", "id", "version")))
     return back(request, "Trusted. It no longer makes actions wait for your approval.")

@@ -12,7 +12,8 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from contextsite import environment, mail, markup, options
+from contextsite import environment, mail, markup, options, text
+from contextsite.changes import services as changes
 from contextsite.dates import clock
 from contextsite.jobs import live
 from contextsite.web import slots
@@ -21,8 +22,16 @@ register = template.Library()
 
 
 @register.filter
-def markdown(text: str) -> SafeString:
-    return markup.to_html(text)
+def markdown(source: str) -> SafeString:
+    return markup.to_html(source)
+
+
+register.filter(text.revealed)
+
+
+@register.simple_tag
+def record_version(kind: str, object_id: object) -> str:
+    return changes.version_of(kind, str(object_id))
 
 
 @register.filter

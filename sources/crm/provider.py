@@ -1,7 +1,8 @@
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from contextsite import text
+from contextsite import markup, text
 from contextsite.agent import gate
 from contextsite.agent.run import Run
 from contextsite.agent.tool import Result
@@ -30,6 +31,11 @@ class CrmProvider(RecordedProvider):
 
     def query(self, run: Run, query: queries.CrmQuery) -> Answer:
         return queries.answer(run, query)
+
+    def follow_by_rule(self, run: Run, instruction: str) -> str:
+        from sources.crm.rules import file_words  # The rules are built on this provider.
+
+        return markup.for_terminal(file_words(replace(run, words=instruction)).text)
 
     def status(self) -> Status:
         counts = text.plural(Contact.objects.count(), "contact"), text.plural(Note.objects.count(), "note")

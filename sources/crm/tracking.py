@@ -38,6 +38,10 @@ class ReminderTracker(RowTracker):
     So `due_at` is no part of what filing the series changed, and the sweep can move it on without blocking that undo.
     """
 
+    def discards(self, before: State, after: State) -> bool:
+        """Dropping one, or ending a series."""
+        return after["status"] != before["status"] and (after["status"] == "dropped" or bool(after["repeat"]))
+
     def snapshots(self, ids: Sequence[str]) -> dict[str, State]:
         states = super().snapshots(ids)
         for state in states.values():

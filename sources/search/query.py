@@ -71,5 +71,10 @@ def _document(passage: Passage, score: float, matched: "Matched") -> Document:
         snippet=snippet(passage.text, matched),
         source=searchables[passage.kind].namespace,
         untrusted=passage.untrusted,
-        metadata={**passage.metadata, "kind": passage.kind, "id": passage.object_id, "score": score},
+        metadata={
+            **passage.metadata,
+            "kind": passage.kind,
+            "id": int(passage.object_id) if passage.object_id.isdecimal() else passage.object_id,
+            "score": score,
+        },
     )

@@ -18,8 +18,6 @@ LONGEST_SECTION = 3000
 # Slack also limits a message as a whole, and does not say to what.
 LONGEST_CARD = 8000
 TOO_LONG = "This is too long to show exactly in Slack, so it can be approved only on the dashboard."
-# They would make the card read differently from what is sent.
-_INVISIBLE = re.compile("[\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 
 
 def _plain(words: str) -> Json:
@@ -87,7 +85,7 @@ def _exact_action(approval: Approval) -> str:
             lines += _row(label, detail["value"])
         else:
             lines += [*_row(f"{label}, before", detail["before"]), *_row(f"{label}, after", detail["value"])]
-    return _INVISIBLE.sub(lambda match: f"[U+{ord(match[0]):04X}]", "\n".join(lines))
+    return text.revealed("\n".join(lines))
 
 
 def _row(label: str, value: str) -> Iterator[str]:

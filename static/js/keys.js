@@ -14,7 +14,9 @@ document.addEventListener("keydown", (event) => {
     const sends = event.ctrlKey || event.metaKey || ("enterSends" in field.dataset && !event.shiftKey);
     if (sends) {
       event.preventDefault();
-      field.form.requestSubmit(field.form.querySelector("[data-default]"));
+      // Clicked, because that is how htmx learns which button was meant.
+      const button = field.form.querySelector("[data-default]");
+      button ? button.click() : field.form.requestSubmit();
     }
   }
   if (event.key === "Escape" && event.target.matches("input, textarea") && !event.target.closest("dialog")) {

@@ -163,3 +163,15 @@ def test_a_schedule_may_file_if_it_says_so_and_never_more(owner, shop):
         with pytest.raises(Forbidden):
             use(caller, tool, **arguments)
     assert (Note.objects.get().body, Approval.objects.count()) == ("", 0)
+
+
+def test_the_card_spells_out_what_would_be_sent_unseen(owner, owner_client, shop):
+    approval = use(owner, "order", item="Thanks! ❤️\U000e0041\u200b").approval
+    assert "Thanks! ❤️[U+E0041][U+200B]" in owner_client.get(approval.get_absolute_url()).text
+
+
+@pytest.mark.parametrize(("status", "waits"), [("done", False), ("dropped", True)])
+def test_a_marked_run_may_complete_a_reminder_but_not_drop_it(owner, status, waits):
+    use(owner, "update_crm", changes=[{"op": "save_reminder", "title": "Call", "due": "tomorrow"}])
+    change = {"op": "save_reminder", "id": Reminder.objects.get().pk, "status": status}
+    assert bool(use(marked_run(owner), "update_crm", changes=[change]).approval) == waits

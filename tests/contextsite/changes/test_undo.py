@@ -92,6 +92,10 @@ def test_the_mark_follows_the_text_until_the_owner_clears_it(owner, guest):
 
     with pytest.raises(Forbidden):
         services.trust(guest, "note", str(note.pk))
-    services.trust(owner, "note", str(note.pk))
+    seen = services.version_of("note", str(note.pk))
+    file(owner, {"op": "save_note", "id": note.pk, "body": "Changed since"})
+    with pytest.raises(Conflict):
+        services.trust(owner, "note", str(note.pk), seen)
+    services.trust(owner, "note", str(note.pk), services.version_of("note", str(note.pk)))
     reading = Run(owner)
     assert use(reading, "query_crm", question="guest").data["results"] and not reading.untrusted

@@ -11,7 +11,7 @@ from sources.search.searchables import Entry
 
 
 def found(text, **options):
-    return [item.metadata["id"] for item in search(text, **options).results]
+    return [str(item.metadata["id"]) for item in search(text, **options).results]
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def test_a_result(cards):
         "content": "Ten  *percent*\noff",
         "snippet": "Ten *percent* off",
         "source": "crm",
-        "metadata": {"tags": ["a"], "kind": "card", "id": "1"},
+        "metadata": {"tags": ["a"], "kind": "card", "id": 1},
         "untrusted": True,
     }
 

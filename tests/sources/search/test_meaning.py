@@ -16,7 +16,7 @@ from tests.support import eventually
 
 
 def found(text):
-    return [item.metadata["id"] for item in search(text).results]
+    return [str(item.metadata["id"]) for item in search(text).results]
 
 
 def reindex():
