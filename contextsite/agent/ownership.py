@@ -3,6 +3,8 @@
 import re
 from functools import partial
 
+from django.urls import reverse
+
 from contextsite.agent.models import Action, Approval, Conversation, Memory, Message
 from contextsite.changes.models import Filing
 from contextsite.changes.trackers import trackers
@@ -58,7 +60,8 @@ def _plan_turns(erasure: Plan) -> None:
 
 def _plan_answers(erasure: Plan) -> None:
     """An answer that cites a deleted record quotes it."""
-    urls = {trackers[kind].url(pk) for kind, pk in erasure.gone if kind != "memory"}
+    urls = {trackers[kind].url(pk) for kind, pk in erasure.gone}
+    urls = {url for url in urls if not url.startswith(reverse("settings"))}  # Those are not one record's own.
     erasure.delete(
         answer
         for answer in Message.objects.filter(role=Message.Role.ASSISTANT).iterator()
