@@ -41,6 +41,8 @@ def revealed(text: str) -> str:
 
 def fold(text: str) -> str:
     """A key under which names match whatever their case, accents or spacing."""
+    if text.isascii():
+        return one_line(text.lower())
     bare = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
     return one_line(unicodedata.normalize("NFC", bare).casefold().translate(_PLAIN_LETTERS))
 

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 from uuid import UUID
 
 from pydantic import AliasChoices, BeforeValidator, Field
@@ -17,7 +17,6 @@ from contextsite.inputs import CommaListed, Id, Input, Title
 from inbox import access
 from inbox import rundown as rundowns
 from inbox.models import Kind, Update
-from inbox.serializers import to_json
 from inbox.services import arrivals, replies, triage
 
 GUEST_TEXT = "a guest's update"
@@ -27,6 +26,12 @@ ItemId = Annotated[Id | UUID, BeforeValidator(lambda value: value.strip(" #") if
 ItemIds = Annotated[
     list[ItemId], Field(min_length=1, max_length=500, validation_alias=AliasChoices("ids", "id")), CommaListed
 ]
+
+
+def _as_json(update: Update, *, for_owner: bool) -> dict[str, Any]:
+    from inbox.serializers import to_json  # It brings in REST framework, which most processes never need.
+
+    return to_json(update, for_owner=for_owner)
 
 
 def filed(filing: Filing | None, otherwise: str = "Nothing changed.") -> Result:
@@ -62,7 +67,7 @@ def my_updates(run: Run, arguments: NoArguments) -> Result:
         lines.append(
             f"- {text.quoted(update.title)}: {update.ack_status}" + (f", with {text.quoted(last)}" if last else "")
         )
-    results = [{**to_json(update, for_owner=False), "body": text.shorten(update.body, 300)} for update in newest]
+    results = [{**_as_json(update, for_owner=False), "body": text.shorten(update.body, 300)} for update in newest]
     return Result(
         {"results": results, "omitted": max(own.count() - MOST_OWN, 0)},
         "\n".join(lines) or "You have left no updates.",
@@ -87,7 +92,7 @@ def rundown(run: Run, arguments: Rundown) -> Result:
 
 
 def _in_full(item: Update) -> Result:
-    data = to_json(item, for_owner=True)
+    data = _as_json(item, for_owner=True)
     # "Yesterday" in an old update means the day before it was written.
     found = clock.resolve(f"{item.title}. {item.body}"[:2000], now=item.created_at)
     if found.when:

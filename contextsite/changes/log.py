@@ -25,6 +25,7 @@ from contextsite.changes.trackers import State, trackers
 from contextsite.identity.caller import Caller
 
 # Sent inside the transaction, with `kind` and `ids`, after records are written, deleted, undone or trusted.
+# `together` has the ids of every kind that is being announced with them.
 records_changed = Signal()
 
 _current: ContextVar["Log | None"] = ContextVar("log", default=None)
@@ -157,8 +158,9 @@ def by_kind(keys: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
 
 
 def announce(keys: Iterable[tuple[str, str]]) -> None:
-    for kind, ids in by_kind(keys).items():
-        records_changed.send(None, kind=kind, ids=ids)
+    together = by_kind(keys)
+    for kind, ids in together.items():
+        records_changed.send(None, kind=kind, ids=ids, together=together)
 
 
 @contextmanager

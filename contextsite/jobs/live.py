@@ -1,7 +1,6 @@
 """Live events for open dashboards. They are rows, so a dropped connection can catch up."""
 
 from asgiref.sync import async_to_sync
-from channels.layers import get_channel_layer
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Max
@@ -25,4 +24,6 @@ def newest() -> int:
 
 
 def _wake_sockets() -> None:
+    from channels.layers import get_channel_layer
+
     async_to_sync(get_channel_layer().group_send)(GROUP, {"type": "wake"})

@@ -1,6 +1,6 @@
 """The CRM in the change log and in search."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -105,7 +105,7 @@ def _all_ids(kind: str) -> list[str]:
 
 
 @receiver(records_changed)
-def _refresh_those_that_name_it(kind: str, ids: Sequence[str], **_: Any) -> None:
+def _refresh_those_that_name_it(kind: str, ids: Sequence[str], together: Mapping[str, Sequence[str]], **_: Any) -> None:
     if kind in ("company", "contact", "project", "collection"):
         from sources.search import index
 
@@ -113,7 +113,7 @@ def _refresh_those_that_name_it(kind: str, ids: Sequence[str], **_: Any) -> None
         for _id, other_kind, other_id in trackers.trackers[kind].referrers(ids):
             naming.setdefault(other_kind, set()).add(other_id)
         for other_kind, other_ids in naming.items():
-            index.refresh(other_kind, sorted(other_ids))
+            index.refresh(other_kind, sorted(other_ids.difference(together.get(other_kind, ()))))
 
 
 _SPECIAL: dict[str, Any] = {
