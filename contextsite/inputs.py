@@ -81,8 +81,8 @@ Tags = Annotated[
 ]
 
 
-def parse(model: type[M], data: Mapping[str, Any] | str) -> M:
-    """Validate, or raise `Invalid` naming the field."""
+def parse(model: type[M], data: object) -> M:
+    """Validate a mapping, or JSON text for one, or raise `Invalid` naming the field."""
     if isinstance(data, str):
         try:
             data = json.loads(data or "{}")

@@ -45,7 +45,8 @@ class UpdateAdmin(ServiceAdmin):
 
 @admin.register(Block)
 class BlockAdmin(ServiceAdmin):
-    list_display = fields = ["label", "created_at"]
+    list_display = ["label", "created_at"]
+    fields = ["label", "created_at"]
     actions = ["lift"]
 
     @admin.action(description="Unblock")

@@ -69,7 +69,7 @@ class _Triage(APIView):
     gated = True
 
     def use(self, tool: Tool, request: Request, pk: UUID) -> Response:
-        return call_tool(request, tool, {**request.data, "ids": [str(pk)]}, lambda _: _item(request, pk))
+        return call_tool(request, tool, dict(request.data, ids=[str(pk)]), lambda _: _item(request, pk))
 
 
 class AcknowledgeView(_Triage):

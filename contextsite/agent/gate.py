@@ -1,7 +1,6 @@
 """Every tool call passes here, whichever door it came through."""
 
 import time
-from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import asdict
 from datetime import timedelta
@@ -26,7 +25,7 @@ MOST_WAITING_PER_RUN = 10
 _WOULD = {Effect.ALTER: "change or remove something of yours", Effect.SEND: "send something outside"}
 
 
-def call(run: Run, tool: Tool, arguments: Mapping[str, Any] | str) -> Result:
+def call(run: Run, tool: Tool, arguments: object) -> Result:
     """Run the call, or park it as an approval. Raises `ContextError` if it is refused or fails."""
     started, outcome = time.monotonic(), "failed"
     try:

@@ -70,7 +70,7 @@ def leave(request: HttpRequest) -> HttpResponse:
         "caller": caller,
         "must_sign_in": caller.role is Role.VISITOR and options.GUEST_SIGN_IN.get(),
         "page": paginate(request, access.sent_by(caller), 10) if caller.is_guest else None,
-        "tokens": Token.objects.filter(account_id=caller.account_id, revoked_at=None) if caller.is_guest else (),
+        "tokens": Token.objects.filter(account_id=caller.require_account(), revoked_at=None) if caller.is_guest else (),
     }
     return _render(request, "inbox/leave.html", context, refusal, 400 if form.errors else 200)
 

@@ -118,6 +118,13 @@ def test_no_page_has_a_serious_violation_scrolls_sideways_or_lets_markup_through
     assert len(public) >= 3 and len(private) >= 50
 
 
+def test_these_checks_notice_a_bad_page(new_page):
+    page = new_page()
+    page.set_content('<button></button><b data-injected style="display:block;width:500px">Wide</b>')
+    faults = " ".join(faults_of(page))
+    assert all(fault in faults for fault in ("markup got through", "sideways at 375", "light: button-name"))
+
+
 def test_the_rest_reference_and_the_admin_load_under_the_policy(instance, new_page):
     page = new_page()
     page.goto(instance.start().sign_in_link)
