@@ -44,6 +44,7 @@ PROJECT_APPS = [
     "inbox",
     "inbox.peers",
     "skills",
+    "skills.evaluation",
     "skills.demo",
     "scheduling",
     "scheduling.booking",
