@@ -51,7 +51,7 @@ def main() -> None:
     # uvicorn takes the signals while it runs, and repeats them to this handler once it has shut down.
     child.on_stop(child.leave)
     uvicorn.run(
-        with_logged_sockets(application),  # type: ignore[arg-type]
+        with_logged_sockets(application),
         host=host,
         port=port,
         proxy_headers=bool(proxies),
