@@ -17,7 +17,7 @@ PACKAGES = ("contextsite", "sources", "inbox", "skills", "scheduling")
 
 def check_files(venv):
     [packages] = venv.glob("lib/python*/site-packages")
-    listing = ["git", "ls-tree", "-r", "-z", "--name-only", "HEAD", *PACKAGES, "templates", "static"]
+    listing = ["git", "ls-tree", "-r", "-z", "--name-only", "HEAD", *PACKAGES, "templates", "static", "docs"]
     names = subprocess.run(listing, cwd=ROOT, check=True, capture_output=True, text=True).stdout.split("\0")[:-1]
     places = [name if name.startswith(PACKAGES) else f"contextsite/{name}" for name in names]
     missing = [place for place in places if not (packages / place).is_file()]
