@@ -8,6 +8,7 @@ from django.core.management.color import no_style
 from django.db import connection
 
 from contextsite import config, database, options
+from contextsite.agent import commands
 from contextsite.agent.run import Run
 from contextsite.identity import accounts
 from contextsite.identity.caller import Caller
@@ -71,6 +72,9 @@ def build() -> None:
         if provider.id not in ("crm", "knowledge"):
             registry.built_in.remove(provider)
     registry.built_in.add(web, order=90)
+    # These would pass a guest's question on in place of the model's refusal, and leave nothing of its own to judge.
+    for rescue in list(commands.guest_rescues):
+        commands.guest_rescues.remove(rescue)
 
 
 def reset() -> None:
