@@ -12,7 +12,9 @@ from .pieces import Scene, Unsure, impossible
 
 def gather(phrases: list[Phrase], scene: Scene) -> list[Phrase]:
     """Drop dates that are denied or only describe something, and join a lone time to its day."""
-    phrases = [p for p in phrases if not scene.follows(p.spans[0][0], "not|instead of|rather than")]
+    phrases = [
+        p for p in phrases if not scene.follows(p.spans[0][0], "not|instead of|rather than|any (?:day|time) but")
+    ]
     main = [phrase for phrase in phrases if not _incidental(phrase, scene)] or phrases
     asked = next((phrase for phrase in phrases if _is_asked_for(phrase, scene)), None)
     if asked and (_is_dated(asked) or not any(map(_is_dated, main))):
@@ -51,11 +53,12 @@ def _is_dated(phrase: Phrase) -> bool:
 
 
 def _incidental(phrase: Phrase, scene: Scene) -> bool:
-    """As in "Friday's meeting", "the 3pm call" or "now"."""
+    """As in "Friday's meeting", "the 3pm call", "about Friday" or "now"."""
     start, end = phrase.pieces[0].start, phrase.pieces[-1].end
     return (
         scene.precedes(end, "'s")
         or phrase.value("instant") is scene.now
+        or (_is_dated(phrase) and (phrase.lead == "about " or scene.follows(start, "re|regarding")))
         or (scene.follows(start, "the|our|my|your") and scene.precedes(end, " [a-z]"))
     )
 

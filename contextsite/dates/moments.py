@@ -14,6 +14,8 @@ from .times import CLOSE_OF_BUSINESS, END_OF_DAY, PART_HOURS, Clock
 from .vocabulary import WEEKDAY_NAMES
 from .wording import day_and_month
 
+_EVENING_EVENT = r"(?:dinner|supper|drinks|table(?= for))(?: for \d+)?(?: (?:with|at)(?: \w+){1,3})?(?: is)?"
+
 
 def moment_of(phrase: Phrase, scene: Scene) -> date | datetime:
     """Raises Unsure when the phrase is vague or contradicts itself, ValueError when it is impossible."""
@@ -44,12 +46,22 @@ def _later(moment: datetime, seconds: int, scene: Scene) -> datetime:
 def clock_of(phrase: Phrase, scene: Scene) -> Clock | None:
     part = (phrase.value("part") or (None,))[0]
     if clock := phrase.value("clock"):
-        return settle(clock, part)
+        return settle(clock, part or ("evening" if _is_evening_event(phrase, clock, scene) else None))
     if part == "close":
         return Clock(CLOSE_OF_BUSINESS)
     if part == "morning" and scene.default_hour < 12:
         return Clock(time(scene.default_hour))
     return Clock(time(PART_HOURS[part])) if part else None
+
+
+def _is_evening_event(phrase: Phrase, clock: Clock, scene: Scene) -> bool:
+    """Dinner on Friday at 7 is in the evening, but the call about it need not be."""
+    start = min(phrase.spans)[0]
+    return (
+        7 <= clock.time.hour <= 9
+        and scene.follows(start, _EVENING_EVENT)
+        and not scene.follows(start, rf"(?:about|re|for|buy|order|plan|prep|confirm|cancel) (?:the )?{_EVENING_EVENT}")
+    )
 
 
 def settle(clock: Clock, part: str | None) -> Clock:

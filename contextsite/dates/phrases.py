@@ -4,10 +4,13 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from . import distances, holidays, relative_dates, repeats, times, written_dates, zones
+from . import distances, holidays, lookalikes, relative_dates, repeats, times, written_dates, zones
 from .pieces import Kind, Piece, Scene, scan
 
-_FAMILIES = [module.patterns for module in (repeats, holidays, written_dates, relative_dates, distances, times, zones)]
+_FAMILIES = [
+    module.patterns
+    for module in (lookalikes, repeats, holidays, written_dates, relative_dates, distances, times, zones)
+]
 _JOINT = re.compile(r"[ ,.(@-]{0,4}(?:(?:at|on|of|in|for|by|around|about|the|before|from|@) ){0,2}")
 _LEAD = re.compile(
     r"(?:(?:\b(?:on|at|by|for|in|around|about|before|after|due|from|until|till|til|through|ending|starting|starts"
@@ -53,7 +56,7 @@ def find_phrases(scene: Scene) -> list[Phrase]:
     for piece in pieces:
         if piece.kind in ("count", "length", "except") and not repeating:
             continue
-        if runs and _continues(runs[-1], piece, text, repeating):
+        if runs and _continues(runs[-1], piece, scene, repeating):
             runs[-1].append(piece)
         elif piece.kind != "zone":
             runs.append([piece])
@@ -77,22 +80,27 @@ def _counts(run: list[Piece]) -> bool:
     return len(kinds) > 1 or bool(kinds & {"count", "length"}) or not all(piece.weak for piece in run)
 
 
-def _continues(run: list[Piece], piece: Piece, text: str, repeating: bool) -> bool:
+def _continues(run: list[Piece], piece: Piece, scene: Scene, repeating: bool) -> bool:
+    text = scene.words.text
     gap = text[run[-1].end : piece.start]
     if len(gap) > 20 or len(run) > 24:
         return False
     if piece.kind == "zone":
-        return run[-1].kind in ("clock", "part", "instant") and gap in (" ", " (", ", ")
+        # The zone may come after the day, as in "noon tomorrow London time".
+        timed = run[-1].kind in ("part", "instant") or any(earlier.kind == "clock" for earlier in run)
+        return timed and gap in (" ", " (", ", ")
     if repeating and piece.kind == run[-1].kind == "clock":
         return gap in (" and ", ", ", ", and ", " and at ", " & ")
     if piece.kind == run[-1].kind == "repeat":
         return gap in (" ", " and ", ", ")
     if not _JOINT.fullmatch(gap) or ("." in gap and run[-1].kind != "weekday"):
         return False
+    if "about the" in gap or (gap == ", " and scene.follows(run[0].start, "not")):
+        return False  # "Friday about the 3pm call", "not tomorrow, Friday"
     if run[-1].kind == "part" and run[-1].weak and len(run) == 1 and piece.kind in DAY_KINDS and gap == " ":
         return not text.endswith(" night", 0, run[-1].end)  # "movie night Friday"
     if piece.kind in DAY_KINDS and any(earlier.kind in DAY_KINDS | {"repeat"} for earlier in run):
-        if "from" in gap or "before" in gap or ("for" in gap and run[-1].kind in DAY_KINDS):
+        if "from" in gap or "before" in gap or "about" in gap or ("for" in gap and run[-1].kind in DAY_KINDS):
             return False
         # "Tomorrow, 8 June" is one date said twice.
         if piece.kind == "days" and gap in (" ", ", ", " ("):

@@ -66,6 +66,15 @@ MEANINGS = {
         "Thu Jun 10 10:00:00 2027", "June 10 10 am",
     ],
     "2027-06-11 15:30": ["Fri. 15h30", "Friday 3.30pm", "3:30 on Friday", "Friday, 3:30-4pm"],
+    "2027-06-11 07:00": ["noon Friday London time", "run on Friday at 7", "ask about dinner on Friday at 7"],
+    "2027-06-11 19:00": ["dinner Friday at 7", "drinks with Ana Ruiz on Friday at 7", "table for 4 at 7 on Friday"],
+    "2027-06-07 15:15": ["call John 3:15", "3:15 Mark"],
+    "2027-06-07": ["fly to the USA today"],
+    "2027-06-09": [
+        "call Bob Wednesday about Friday", "call Ann on Wednesday about the June 12 launch",
+        "remind me Wednesday about the 3pm call", "not tomorrow, Wednesday", "book a table for 2 on Wednesday",
+        "TGI Fridays on Wednesday", "email Ana Wednesday re: the 15th", "how about Wednesday",
+    ],
     "2027-06-12 00:00": ["Friday at midnight"],
 }  # fmt: skip
 
@@ -86,6 +95,8 @@ def test_finds_the_date(text, meant):
             "call 555-123-4567",
             "+44 20 7946 0958",
         ),
+        *("send the USA Today piece", "the Today show", "watch Saturday Night Live", "read John 3:16", "Psalm 19:14"),
+        *("ask June 2 questions", "mix at a 2:30 ratio", "size 10/12", "any day but Monday"),
         *("it costs $5.12", "upgrade to 3.11.2", "add 1/2 cup", "about 3/4 done", "write to fri@example.com"),
         *("https://example.com/2027/06/10", "open 24/7", "the weekly report", "buy Christmas cards"),
         *(

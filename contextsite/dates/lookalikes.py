@@ -1,0 +1,47 @@
+"""Names and references that hold a date's words. Each is claimed whole, so that no part of it is read as one."""
+
+import re
+
+from .pieces import Patterns, Piece, Scene
+from .vocabulary import CLAUSE_END
+
+patterns = Patterns()
+
+_REFERENCE = r"\d{1,3}:\d\d(?:-\d\d?)?(?! ?[ap]m)"
+_WORKS = "chapter|verses?|psalms?|proverbs|genesis|exodus|isaiah|romans|corinthians|ephesians|hebrews|revelation|surah"
+
+
+@patterns.reads(
+    r"(?:usa|india|psychology|christianity) today|(?:today|tonight) (?:show|programme)|saturday night (?:live|fever)"
+    r"|sunday (?:times|telegraph)|mail on sunday|evening standard|morning (?:star|brew|post)|tgi friday'?s"
+)
+def _title(match: re.Match[str], scene: Scene) -> Piece | None:
+    """Capitals tell the paper from "fly to the USA today"."""
+    words = [word for word in scene.words.typed(*match.span()).split() if word not in ("on", "show", "programme")]
+    return Piece("other", None) if match[0].startswith("tgi") or all(word[0].isupper() for word in words) else None
+
+
+@patterns.reads(
+    rf"(?:{_WORKS}) {_REFERENCE}",
+    # These are people too, and "call John 3:15" is a time. Nobody meets at 3:16.
+    rf"(?:john|mark|luke|matthew|james|peter|daniel|timothy|acts) (?=\d+:\d[1-46-9]){_REFERENCE}",
+    r"\d\d?:\d\d (?:ratio|scale|pace|split|(?:minute )?mark(?=$|[,.;]| (?:of|in) ))",
+)
+def _reference(match: re.Match[str], scene: Scene) -> Piece | None:
+    return None if scene.words.typed(*match.span()).endswith("Mark") else Piece("other", None)
+
+
+@patterns.reads(rf"(?:jan|april|may|june|august) \d\d?(?!{CLAUSE_END})(?= [a-z]{{3}})")
+def _person_and_amount(match: re.Match[str], scene: Scene) -> Piece | None:
+    """As in "ask June 2 questions"."""
+    giving = scene.follows(match.start(), "ask|tell|give|send|show|owe|buy|lend|bring|hand|offer|gave|sent|asked")
+    return Piece("other", None) if giving else None
+
+
+@patterns.reads(
+    r"(?:table|room|reservation|seats|tickets|lunch|dinner) for \d\d?(?! ?(?:[ap]m|o'?clock|ish)\b|[ -][0-5]\d)",
+    r"size \d\d?/\d\d?",
+)
+def _amount(match: re.Match[str], scene: Scene) -> Piece:
+    """A "table for 2 tomorrow" is for two people."""
+    return Piece("other", None)
