@@ -13,6 +13,8 @@ POLL_SECONDS = 300
 NOTICE = timedelta(minutes=30)
 # A meeting made at the last minute may have begun by the next poll.
 GRACE = timedelta(minutes=10)
+# A meeting that is put off until longer than this after its brief gets another.
+FRESH_FOR = timedelta(minutes=90)
 
 
 def imminent() -> list[Event]:

@@ -35,14 +35,16 @@ def start(**fields: Any) -> ScheduledRun:
 
 
 def claim_meetings() -> None:
-    """An occurrence keeps its event id when it is moved, so it is briefed once wherever it goes."""
     # However many workers there are, one of them polls.
     if not options.MEETING_BRIEFS.get() or not cache.add("meeting-poll", True, meetings.POLL_SECONDS - 30):
         return
     with suppress(Unavailable):
         for event in meetings.imminent():
-            if not ScheduledRun.objects.filter(event_id=event.id).exists():
-                with suppress(IntegrityError):
+            briefs = ScheduledRun.objects.filter(event_id=event.id)
+            if not briefs.filter(due_at__gte=event.start - meetings.FRESH_FOR).exists():
+                with suppress(IntegrityError), transaction.atomic():
+                    # A moved occurrence keeps its id, which its stale brief gives up.
+                    briefs.filter(due_at__lt=event.start - meetings.FRESH_FOR).update(event_id=None)
                     start(event_id=event.id)
 
 

@@ -65,3 +65,11 @@ def test_the_calendar_is_polled_sparingly_and_not_at_all_when_off(google, wait, 
     owner_client.post("/schedules/meeting-briefs/", {"on": "false"})
     wait(10)
     assert len(google.requests) == asked > 0
+
+
+def test_one_put_off_for_long_after_its_brief_gets_one_more(google, wait):
+    event = google.add_event("Intro", "2027-07-12T06:30", attendees=OUTSIDER)
+    assert wait(5) == ["Prep: Intro"]
+    google.edit_event(event["id"], **moved_to("07:50"))
+    assert wait(70) == ["Prep: Intro"]
+    assert wait(15) == wait(30) == ["Prep: Intro"] * 2
