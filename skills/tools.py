@@ -29,6 +29,7 @@ class _PlaybookTool(Tool):
 
     arguments, effect = Chosen, Effect.FILE
     only_reads = True
+    reaches_outside = True
 
     def assess(self, run: Run, arguments: Chosen) -> Assessment:
         return Assessment(Effect.READ, "Run a playbook")

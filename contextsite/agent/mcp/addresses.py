@@ -35,7 +35,7 @@ def with_absolute_links(data: Any) -> Any:
             return [convert(item) for item in value]
         if isinstance(value, str) and key in ("url", "uri") and _OWN_PATH.match(value):
             return site + value
-        if isinstance(value, str) and key in ("text", "reply"):
+        if isinstance(value, str) and key in ("text", "reply", "facts"):
             return _OWN_LINK.sub(lambda match: match[0] + site, value)
         return value
 

@@ -62,8 +62,22 @@ def test_the_whole_toolset_is_offered_with_honest_hints(untrusted, owner):
     assert hints["query_crm"] == (True, False, False)
     assert hints["submit_update"] == (False, False, False)
     assert hints["update_crm"] == (False, True, False)
-    assert hints["query_web"] == (False, False, True)
+    assert hints["query_web"] == hints["run_skill"] == (False, False, True)
     assert hints["use_context"] == hints["reply_to_update"] == (False, True, True)
+
+
+def test_the_rundown_is_as_read_only_as_its_hint(trusted, guests):
+    guests.call("submit_update", title="Deck is ready")
+    assert trusted.tools()["rundown"]["annotations"]["readOnlyHint"]
+    assert "Deck is ready" in trusted.call("rundown").text
+    assert Update.objects.get().ack_status == "new"
+    trusted.call("use_context", message="rundown")
+    assert Update.objects.get().ack_status == "briefed"
+
+
+def test_a_playbooks_links_work_in_another_program(trusted, guests):
+    guests.call("submit_update", title="Deck is ready")
+    assert f"]({environment.site_url()}/queue/?item=" in trusted.call("run_skill", name="daily-rundown").data["facts"]
 
 
 def test_a_read_only_token_only_reads(llm):
