@@ -82,7 +82,9 @@ def each_once(sections: Sequence[Section]) -> list[Section]:
             words, url = _wording(one), one.data.get("url")
             for earlier_words, holder, place in kept:
                 earlier = holder[place]
-                if url and url == earlier.data.get("url") and one.data.get("at") == earlier.data.get("at"):
+                # Occurrences of a series can share an address. A search result has no time to tell it apart by.
+                times = {one.data.get("at"), earlier.data.get("at")} - {None}
+                if url and url == earlier.data.get("url") and len(times) < 2:
                     break
                 # A queue item always keeps its own line, since the owner answers by its number.
                 if not one.number and _is_same(one, earlier, (words, earlier_words)):

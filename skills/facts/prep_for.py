@@ -6,10 +6,10 @@ from contextsite.agent.run import Run
 from contextsite.dates import clock
 from inbox.briefs import Line, Section
 from skills.facts import agenda, lines, reading, subjects
-from skills.facts.subjects import Subject
+from skills.facts.subjects import Occasion, Subject
 from skills.gathering import Facts, Gathering
-from sources.calendar.events import Event
 from sources.crm import documents, selection, timeline
+from sources.crm.models import Reminder
 
 LOOK_AHEAD = timedelta(days=8)
 MOST = 8
@@ -29,7 +29,7 @@ def gather(run: Run, argument: str) -> Facts:
     """A schedule hands over its meeting as `run.dependencies["event"]`."""
     gathering = Gathering(run)
     event, people = _about(gathering, argument)
-    found: list[Filed] = [("meeting", _meeting_line(event))] if event else []
+    found: list[Filed] = [("meeting", event.line)] if event else []
     started = [result for person in people for result in _start(gathering, person)]
     if event:
         started.append(gathering.start("Search", lambda: _under("mentions", reading.on_file(event.title, 3))))
@@ -39,27 +39,33 @@ def gather(run: Run, argument: str) -> Facts:
     ]
     web = [one for under, one in found if under == "web"]
     apart = [Section("web", "Public background, from the web and not on file", web)]
-    when_empty = f"I have nothing on file about {text.quoted(argument)}." if argument else "No meeting is coming up."
+    when_empty = (
+        f"I have nothing on file about {text.quoted(argument)}." if people else "I found no meeting to prep for."
+    )
     return Facts(lines.each_once(sections), when_empty, apart, gathering.missing)
 
 
-def _about(gathering: Gathering, argument: str) -> tuple[Event | None, list[Subject]]:
+def _about(gathering: Gathering, argument: str) -> tuple[Occasion | None, list[Subject]]:
     run = gathering.run
     if event := run.dependencies.get("event"):
-        return event, subjects.attendees(event)
+        return subjects.of_event(event), subjects.attendees(event)
     words = subjects.bare(argument)
     undated = subjects.bare(dates.without_dates(words, clock.resolve(words, now=run.now)))
     if known := subjects.on_file(words) or subjects.on_file(undated):
         return None, [known]
-    events = gathering.start("Calendar", lambda: reading.calendar(run, run.now, run.now + LOOK_AHEAD))()
-    if event := subjects.meeting(words, events, run.now) or (undated and subjects.meeting(undated, events, run.now)):
-        return event, subjects.attendees(event)
-    return None, [subjects.unknown(undated or words)] if words else []
+    coming = _coming(gathering)
+    if found := subjects.meeting(words, coming, run.now) or (undated and subjects.meeting(undated, coming, run.now)):
+        return found, found.people()
+    return None, [] if subjects.names_no_one(undated) else [subjects.unknown(undated)]
 
 
-def _meeting_line(event: Event) -> Line:
-    about = ", ".join(filter(None, [event.when, event.location, *(n or e for n, e in agenda.others(event)[:6])]))
-    return lines.line("Calendar", event.title, event.link, about, event.description, untrusted=True, at=event.start)
+def _coming(gathering: Gathering) -> list[Occasion]:
+    """In time order. Where both hold a meeting, the calendar's comes first."""
+    run = gathering.run
+    events = gathering.start("Calendar", lambda: reading.calendar(run, run.now, run.now + LOOK_AHEAD))
+    filed = selection.rows_of("meeting").filter(starts_at__range=(run.now, run.now + LOOK_AHEAD)).order_by("starts_at")
+    found = [*map(subjects.of_event, events()), *map(subjects.of_row, filed[: agenda.MOST_MEETINGS])]
+    return sorted(found, key=lambda one: one.start)
 
 
 def _under(key: str, found: Iterable[Line]) -> list[Filed]:
@@ -98,6 +104,11 @@ def _row_line(row: object) -> Line:
     return lines.of_document("CRM", found, excerpt=300)
 
 
+def _reminder_line(row: Reminder) -> Line:
+    due, marked = f"due {clock.describe(row.due_at)}", documents.is_marked(row)
+    return lines.line("CRM", row.title, row.get_absolute_url(), due, row.notes, untrusted=marked)
+
+
 def _history(gathering: Gathering, person: Subject, subject: timeline.Subject) -> list[Filed]:
     found: list[Filed] = []
     if person.row:
@@ -106,7 +117,7 @@ def _history(gathering: Gathering, person: Subject, subject: timeline.Subject) -
         if kind != "contact":
             who += selection.rows_of("contact").filter(selection.linked_to("contact", kind, [pk]))[:5]
         pending = selection.rows_of("reminder").filter(selection.linked_to("reminder", kind, [pk]), status="pending")
-        found += [*_under("who", map(_row_line, who)), *_under("open", map(_row_line, pending[:MOST]))]
+        found += [*_under("who", map(_row_line, who)), *_under("open", map(_reminder_line, pending[:MOST]))]
     past = timeline.gather(gathering.run, subject, limit=40, slow=True)
     gathering.lost(past.missing)
     for entry in past.entries:

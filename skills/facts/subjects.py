@@ -1,7 +1,7 @@
 """Whom or what "prep for X" means."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -9,9 +9,11 @@ from typing import Any
 from contextsite import text
 from contextsite.dates import clock
 from contextsite.errors import Invalid
-from skills.facts import agenda
+from inbox.briefs import Line
+from skills.facts import agenda, lines
 from sources.calendar.events import Event
-from sources.crm.models import Company, Project
+from sources.crm import documents
+from sources.crm.models import Company, Meeting, Project
 from sources.crm.services import matching
 from sources.crm.values import EMAIL
 
@@ -36,6 +38,18 @@ class Subject:
     row: Any = None
     # Whether the web may be asked about them.
     is_stranger: bool = False
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """A meeting, from the calendar or the CRM."""
+
+    title: str
+    start: datetime
+    names: list[str]
+    line: Line
+    people: Callable[[], list[Subject]]
+    all_day: bool = False
 
 
 def _split(words: str) -> tuple[str, str]:
@@ -65,19 +79,34 @@ def on_file(words: str) -> Subject | None:
     return Subject(str(people[0]), row=people[0]) if people else None
 
 
-def meeting(words: str, events: Sequence[Event], now: datetime) -> Event | None:
-    """The first coming event that the words name: by its title, someone in it, or its time."""
-    wanted, when = text.fold(words), clock.resolve(words, now=now).when
-    core = re.sub(r" (?:meeting|call)$", "", wanted)
-    timed = [event for event in events if not event.all_day]
-    if _ANY_MEETING.fullmatch(wanted):
-        return next((event for event in timed if event.start >= now and agenda.others(event)), None)
-    named = (
-        event
-        for event in events
-        if any(core in text.fold(said) for said in (event.title, *(name for name, _ in agenda.others(event))))
-    )
-    return next(named, None) or next((event for event in timed if when in (event.start, event.start.date())), None)
+def names_no_one(words: str) -> bool:
+    """As when they are only "meeting"."""
+    return bool(_ANY_MEETING.fullmatch(text.fold(words)))
+
+
+def meeting(words: str, coming: Sequence[Occasion], now: datetime) -> Occasion | None:
+    """The first coming meeting that the words name: by its title, someone in it, or its time."""
+    when, core = clock.resolve(words, now=now).when, re.sub(r" (?:meeting|call)$", "", text.fold(words))
+    timed = [one for one in coming if not one.all_day]
+    if names_no_one(words):
+        return next((one for one in timed if one.start >= now and one.names), None)
+    named = (one for one in coming if any(core in text.fold(said) for said in (one.title, *one.names)))
+    return next(named, None) or next((one for one in timed if when in (one.start, one.start.date())), None)
+
+
+def of_event(event: Event) -> Occasion:
+    names = [name or email for name, email in agenda.others(event)]
+    about = ", ".join(filter(None, [event.when, event.location, *names[:6]]))
+    line = lines.line("Calendar", event.title, event.link, about, event.description, untrusted=True, at=event.start)
+    return Occasion(event.title, event.start, names, line, lambda: attendees(event), event.all_day)
+
+
+def of_row(row: Meeting) -> Occasion:
+    people, start = [Subject(str(one), row=one) for one in row.contacts.all()], clock.local(row.starts_at)
+    names = [one.name for one in people]
+    about, marked = ", ".join(filter(None, [clock.describe(start), row.location, *names[:6]])), documents.is_marked(row)
+    line = lines.line("CRM", row.title, row.get_absolute_url(), about, row.notes, untrusted=marked, at=start)
+    return Occasion(row.title, start, names, line, lambda: people[:MOST_PEOPLE])
 
 
 def attendees(event: Event) -> list[Subject]:

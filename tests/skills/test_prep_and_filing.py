@@ -119,3 +119,17 @@ def test_research_by_the_agent_has_a_receipt_too(say, web, llm):
     web.pages["https://tides.example/"] = ("Tide tables", "Tides follow the moon.")
     llm.script(calls("run_skill", name="research", argument="tides"), "It is the moon.")
     assert len(say("could you dig into tides").receipts) == 1 and len(llm.prompts) == 2
+
+
+@pytest.mark.parametrize("words", ["my next meeting", "tomorrow", "pilot scope", "Ana"])
+def test_a_meeting_that_only_the_crm_holds_is_prepared_for_and_shown_once(monday, ana, owner, say, words):
+    meeting = {"op": "save_meeting", "title": "Pilot scope", "starts_at": "tomorrow 11am", "contacts": ["Ana Ruiz"]}
+    use(owner, "update_crm", changes=[meeting])
+    said = say(f"prep for {words}").message.text
+    assert [said.count(f"[{title}]") for title in ("Pilot scope", "Ana Ruiz", "Wants a pilot")] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("words", ["my next meeting", "tomorrow"])
+def test_with_no_such_meeting_the_words_are_not_searched_for(leave, say, words):
+    leave("Notes for the meeting tomorrow")
+    assert say(f"prep for {words}").message.text == "I found no meeting to prep for."
