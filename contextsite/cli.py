@@ -1,5 +1,6 @@
 """The `contextsite` command: manage.py, with expected failures told in one line."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -26,7 +27,13 @@ def plain_failures() -> Iterator[None]:
         sys.exit(f"contextsite: cannot use the database (check DATABASE_URL and CONTEXT_HOME): {cause}")
 
 
+def collect_less_often() -> None:
+    """Python's default spends a fifth of start-up looking for garbage among modules that are there to stay."""
+    gc.set_threshold(20_000, 20, 20)
+
+
 def main() -> None:
+    collect_less_often()
     os.environ["DJANGO_SETTINGS_MODULE"] = "contextsite.settings"
     from django.core.management import execute_from_command_line
 

@@ -12,13 +12,9 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, connections
 from django.db.migrations.executor import MigrationExecutor
-from django.dispatch import Signal
 from filelock import FileLock
 
 T = TypeVar("T")
-
-# Sent when a database that already holds data is about to be migrated.
-before_upgrade = Signal()
 
 
 def lock(name: str) -> None:
@@ -87,8 +83,6 @@ def migration_counts() -> tuple[int, int]:
 def migrate() -> None:
     """Bring the database up to date. Every command that a new user may run first calls this."""
     with _only_migrator():
-        applied, waiting = migration_counts()
+        _, waiting = migration_counts()
         if waiting:
-            if applied:
-                before_upgrade.send(None)
             call_command("migrate", interactive=False, verbosity=0, skip_checks=True)

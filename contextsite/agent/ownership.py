@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from typing import Any
 
 from django.urls import reverse
 
@@ -46,7 +47,7 @@ def _plan_memory(erasure: Plan) -> None:
 
 def _plan_turns(erasure: Plan) -> None:
     """A turn that filed nothing but records about them says what those records said."""
-    emptied, shared, linked = set[object](), set[object](), set[object]()
+    emptied, shared, linked = set[Any](), set[Any](), set[Any]()
     for pk, run_id in Filing.objects.exclude(run_id=None).values_list("pk", "run_id").iterator():
         (emptied if pk in erasure.deleted[Filing] else shared).add(run_id)
         if key_of(Filing, pk) in erasure.linked:

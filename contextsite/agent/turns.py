@@ -134,7 +134,7 @@ def _when_nothing_was_saved(run: Run, said: str) -> Outcome:
     if said.endswith("?") and not claims:  # A question back to the caller is not a broken promise.
         return Outcome(Trace.Path.MODEL, said)
     if (rescued := _by_rule(commands.owner_rescues if owner else commands.guest_rescues, run)) is not None:
-        notice = f"{SAVED_NOTHING} {RULES_TOOK_OVER}" if owner else ""
+        notice = f"{SAVED_NOTHING} {RULES_TOOK_OVER}" if owner else "" if claims else said
         return Outcome(Trace.Path.RULES, f"{notice}\n\n{rescued}".strip(), SAVED_NOTHING)
     # After looking something up, "I saved that on Monday" may be a true answer.
     if claims and not run.has_read and not (owner and run.words.endswith("?")):

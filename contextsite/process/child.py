@@ -20,6 +20,7 @@ supervised = bool(os.environ.pop("CONTEXT_SUPERVISED", ""))
 def begin(*, with_django: bool = True) -> None:
     """With no supervisor, this also does what `up` would have done first."""
     on_stop(lambda: os._exit(0))
+    cli.collect_less_often()
     if supervised:
         threading.Thread(target=_stop_with_supervisor, daemon=True).start()
     with cli.plain_failures():
