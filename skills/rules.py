@@ -16,12 +16,14 @@ _STATEMENT = (
     r"(?!.*\b(?:shows?|showed|suggests?|says|said|found|indicates?|is due|remind me)\b"
     r"|(?:is|was|has|team|notes?|meeting|call|budget)\b)"
 )
+# "Prep for the offsite is done" tells, where "research why churn is up" asks.
+_TELLS = r"(?!(?:(?!\b(?:what|whether|how|why|who|which|when|where|if|that)\b).)*\b(?:is|are|was|were|went)\b)"
 _COMMANDS = {
     "daily-rundown": rf"{_GIVE}(?:daily[ -](?:run-? ?down|brief(?:ing)?)|morning brief(?:ing)?|my day)|plan my day",
     "week-plan": rf"{_GIVE}(?:week(?:ly)?[ -]plan|my week)|plan (?:my|the) week",
-    "prep-for": rf"(?:prep|prep me|prepare me)[ -]for {_ARGUMENT}",
+    "prep-for": rf"(?:prep(?=[ -]for {_TELLS})|prep me|prepare me)[ -]for {_ARGUMENT}",
     "process-today": r"(?:run )?process[ -](?:today|my day)",
-    "research": rf"research:? {_STATEMENT}{_ARGUMENT}",
+    "research": rf"research(?::| (?={_STATEMENT}{_TELLS})) ?{_ARGUMENT}",
     "knowledge-review": rf"{_GIVE}knowledge[ -]review|review (?:my|the) knowledge(?: base)?",
 }
 _RUN = re.compile(r"run (?:the )?(?:playbook )?(.{1,400})", re.IGNORECASE)

@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 from django.urls import reverse
 
 from contextsite.agent.run import Run
 from inbox.briefs import Section
+from skills import library
 from skills.facts import lines
 from skills.gathering import Facts, Gathering
 from sources.knowledge.review import review
@@ -26,6 +29,9 @@ def gather(run: Run, argument: str) -> Facts:
 
 def _findings(run: Run) -> list[Section]:
     found, sections = review(run.caller, now=run.now), []
+    # Nothing is meant to link to what a playbook filed.
+    filed = tuple(f"{one.name}/" for one in library.playbooks(run.caller) if one.files)
+    found = replace(found, orphans=[one for one in found.orphans if not one.path.startswith(filed)])
     for key, title in _TITLES.items():
         lead = "links to " if key == "dead_links" else ""
         facts = [

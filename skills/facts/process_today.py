@@ -141,6 +141,7 @@ def _statement(one: Statement, contacts: list[int | str]) -> Finding:
     if one.due:
         about = f"due {clock.describe(one.due)}"
         change = {"op": "save_reminder", "due": one.due.isoformat(), "notes": origin, **common}
+        change |= {"repeat": one.repeat} if one.repeat else {}
     else:
         about = "no date, so kept as a note" if one.kind == "commitment" else ""
         change = {"op": "save_note", "body": f"{one.words}\n\n{origin}", **common}

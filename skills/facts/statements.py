@@ -9,7 +9,7 @@ from contextsite import dates, text
 from contextsite.dates import clock
 
 LONGEST = 300
-_SENTENCE_END = re.compile(r"(?<=[.!?;])(?<!\b[A-Z]\.)(?<!\b[DM][rs]\.)\s+|\n+")
+_SENTENCE_END = re.compile(r'(?<=[.!?;])(?<!\b[A-Z]\.)(?<!\b[DM][rs]\.)\s+|(?<=[.!?]["”])\s+|\n+')
 _DECISION = re.compile(
     r"^decision:|\b(?:decided|agreed (?:on|that)|we agreed|settled on|signed off on"
     r"|(?:we're|we are|we'll|we will) go(?:ing)? with)\b",
@@ -20,6 +20,12 @@ _COMMITMENT = re.compile(
     r" *(?P<what>.{4,})",
     re.IGNORECASE,
 )
+# Ends where somebody else's "I" begins: inside a quotation, or after a speaker's name.
+_OTHERS_WORDS = re.compile(
+    r'[^"“]*["“][^"”]*$|.*\b(?:said|says|wrote|replied)[,:]? $'
+    r"|(?!(?:Me|Next|Also|Note|Notes|Update|Action|Actions|Todo|Plan)\b)[A-Z]\w+(?: [A-Z]\w+)?: "
+)
+_FIGURE_OF_SPEECH = re.compile(r"(?:be|say|admit|confess|bet|miss|think about it|let you know$)\b", re.IGNORECASE)
 _UNSETTLED = re.compile(r"\?|n't\b|\b(?:not|never|nothing|no|if|unless|whether|maybe|might|once)\b", re.IGNORECASE)
 
 
@@ -44,6 +50,7 @@ class Statement:
     words: str
     said: Said
     due: datetime | None = None
+    repeat: str = ""
 
 
 def statements(said: Said) -> Iterator[Statement]:
@@ -52,11 +59,11 @@ def statements(said: Said) -> Iterator[Statement]:
         if len(sentence) > LONGEST or sentence.startswith(">") or _UNSETTLED.search(sentence):
             continue
         if said.by_owner and (promise := _COMMITMENT.search(sentence)):
-            if not promise["what"].lower().startswith("be "):
+            if not (_FIGURE_OF_SPEECH.match(promise["what"]) or _OTHERS_WORDS.match(sentence[: promise.start()])):
                 found = clock.resolve(sentence, now=said.at)
                 undated = _COMMITMENT.search(dates.without_dates(sentence, found)) or promise
                 what = undated["what"].strip(" ,")
                 due = found.at if found.at and found.at >= clock.start_of(clock.local(said.at).date()) else None
-                yield Statement("commitment", what[:1].upper() + what[1:], said, due)
+                yield Statement("commitment", what[:1].upper() + what[1:], said, due, found.repeat)
         elif _DECISION.search(sentence):
             yield Statement("decision", sentence, said)

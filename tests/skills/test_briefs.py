@@ -37,6 +37,10 @@ def briefed():
         ("rundown", None),
         ("run the numbers by Ana", None),
         ("Research shows that our churn doubled", None),
+        ("research grant deadline is Friday", None),
+        ("Prep for the offsite is done", None),
+        ("research why churn is up", ("research", "why churn is up")),
+        ("research: is churn up", ("research", "is churn up")),
         ("my day was long", None),
     ],
 )
@@ -146,6 +150,13 @@ def test_the_week_goes_by_day_with_overdue_first_and_clashes_flagged(monday, goo
     assert headings == ["Overdue", "Tuesday", "Wednesday", "Thursday", "Friday"]
     assert [row.split("[")[1].split("]")[0] for row in said.splitlines() if "clashes" in row] == ["Board", "Dentist"]
     assert said.count("[Offsite]") == said.count("[Water plants]") == 2 and "Too far" not in said
+
+
+def test_a_page_that_a_playbook_filed_is_no_orphan(say, owner):
+    for path in ("research/pumps.md", "ideas/valves.md"):
+        use(owner, "update_knowledge", changes=[{"op": "write_page", "path": path, "content": "Some words. " * 20}])
+    said = say("knowledge review").message.text
+    assert "valves" in said and "pumps" not in said
 
 
 def test_the_knowledge_review_is_found_by_code(say, owner):

@@ -133,3 +133,17 @@ def test_a_meeting_that_only_the_crm_holds_is_prepared_for_and_shown_once(monday
 def test_with_no_such_meeting_the_words_are_not_searched_for(leave, say, words):
     leave("Notes for the meeting tomorrow")
     assert say(f"prep for {words}").message.text == "I found no meeting to prep for."
+
+
+def test_only_the_owners_real_promises_are_filed(monday, owner, say):
+    body = """Ana said "I'll send the contract tomorrow." I'll send the deck on Friday.
+Bo Lind: I'll get the order by Thursday.
+I have to admit it was fun. I will say that it went well.
+Next: I'll review the metrics every Tuesday."""
+    use(owner, "update_crm", changes=[{"op": "save_note", "title": "Call", "body": body}])
+    say("process today")
+    assert dict(Reminder.objects.values_list("title", "repeat")) == {
+        "Send the deck": "",
+        "Review the metrics": "FREQ=WEEKLY;BYDAY=TU",
+    }
+    assert Note.objects.count() == 1
