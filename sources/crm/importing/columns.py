@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from contextsite import text
 from contextsite.errors import Invalid
@@ -65,8 +66,14 @@ _BY_WORD = {text.fold(word): field for field, words in _WORDS.items() for word i
 _WHOSE = (
     "primary|secondary|main|other|alternate|alternative|alt|additional|preferred|contact|your|work|business|office|home"
     "|personal|private|direct|company|assistants?|car|radio|geschaftlich|privat|weiteres?|primare|sekundare|dienstlich"
-    "|bureau|domicile|professionnel|personnel|principal|trabajo|casa|ufficio|werk|thuis"
+    "|bureau|domicile|professionnel|personnel|principal|trabajo|casa|ufficio|werk|thuis|assistent|auto|firma|haupt"
 )
+# An address under such a heading is not the person's own, and would make one contact of all who share it.
+_SOMEONE_ELSE = re.compile(
+    r"assist[ae]nt|secretar|manager|supervisor|vorgesetzt|spouse|parent|emergency|owner|referr|introduc|(?:ed|sent)by"
+)
+_HONORIFIC = re.compile(r"(?:(?:mrs?|ms|mx|miss|dr|prof|sir|dame|rev|herr|frau)\b\.? ?)+", re.IGNORECASE)
+_OCCUPATION = {"occupation", "profession", "beruf"}
 _EMAIL = re.compile(
     rf"(?:{_WHOSE})?(?:adresse|direccionde|indirizzo|enderecode|adres)?(?:e?mails?|courriel|demessagerie|correo"
     rf"(?:electronico)?|postaelettronica|epost|sahkoposti|(?:электронная|эл)?почта|メール(?:アドレス)?|(?:电子)?邮[箱件]"
@@ -80,9 +87,10 @@ _PHONE = re.compile(
 )
 _PHONE_LABELS = {
     "mobile": _MOBILE,
-    "work": "work|business|office|company|geschaftlich|dienstlich|bureau|professionnel|trabajo|ufficio|werk",
+    "work": "work|business|office|company|firma|geschaftlich|dienstlich|bureau|professionnel|trabajo|ufficio|werk",
     "home": "home|personal|privat|domicile|personnel|casa|thuis",
-    **{word: word for word in ("assistant", "other", "fax", "pager", "whatsapp")},
+    "assistant": "assist[ae]nt",
+    **{word: word for word in ("other", "fax", "pager", "whatsapp")},
 }
 # Google pairs "Phone 1 - Label" with "Phone 1 - Value".
 _PAIRED = re.compile(r"(.+?) (\d+) - (type|label|value)", re.IGNORECASE)
@@ -105,6 +113,15 @@ def key(heading: str) -> str:
     return re.sub(r"[\W_]+", "", text.fold(heading[:200]))
 
 
+def is_someone_elses(heading: str) -> bool:
+    return bool(_SOMEONE_ELSE.search(key(heading)))
+
+
+def is_honorific(cell: str) -> bool:
+    return bool(_HONORIFIC.fullmatch(cell[:40]))
+
+
+@lru_cache(1024)
 def meaning(heading: str) -> str:
     if heading.startswith("Field: "):
         return "custom"
@@ -121,10 +138,14 @@ def describe(headings: list[str], mapping: dict[str, str]) -> list[Column]:
         for place, heading in enumerate(headings, 1)
     ]
     keys = [key(heading) for heading in headings]
-    has_role = sum(column.field == "role" for column in columns) > 1
+    titles = {word for column, word in zip(columns, keys, strict=True) if column.field == "role"} - _OCCUPATION
+    mails = {column.heading for column in columns if column.field == "email" and not is_someone_elses(column.heading)}
     has_month = any(column.field == "birth_month" for column in columns)
     for column, word in zip(columns, keys, strict=True):
-        if word == "title" and has_role:  # Beside "Job Title", it is Dr or Ms.
+        # Beside "Job Title", "Title" is Dr or Ms. Beside "Email", "Company Email" is the front desk's.
+        is_lesser = (word == "title" and len(titles) > 1) or (word in _OCCUPATION and titles)
+        is_shared = column.heading not in mails or (word.startswith("company") and len(mails) > 1)
+        if is_lesser or (column.field == "email" and is_shared):
             column.field = "custom"
         elif word in ("birthday", "geburtstag") and has_month:
             column.field = "birth_day"

@@ -1,5 +1,6 @@
 """Who is who: first among the file's rows, then among the contacts on file. Nothing here writes."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -67,9 +68,9 @@ def plan(people: list[Person]) -> tuple[list[Outcome], list[Problem]]:
     companies = Companies()
     for person in people:
         person.company = person.company and companies.spelling(person.company, exact=bool(person.exported_id))
-    people = _join_namesakes(_join_by_email(people))
-    on_file = _OnFile(people)
     problems: list[Problem] = []
+    people = _join_namesakes(_join_by_email(people, problems))
+    on_file = _OnFile(people)
     matches = [on_file.holder(person, problems) or on_file.twin(person) for person in people]
     # A name alone cannot say which of two rows is the contact, nor give it a row when another row already is it.
     taken = {match.pk for match in matches if match}
@@ -80,6 +81,7 @@ def plan(people: list[Person]) -> tuple[list[Outcome], list[Problem]]:
     outcomes: dict[int, Outcome] = {}
     for person, match, guess in zip(people, matches, guesses, strict=True):
         if outcome := match or (guess if guess and wanted[guess.pk] == 1 else None):
+            problems += _other_name(outcome.after, person)
             outcome.take(person)
         else:
             outcome = Outcome(person)
@@ -94,12 +96,23 @@ def _absorb(person: Person, other: Person) -> None:
     person.absorb(replace(other, company="") if same_company else other)
 
 
+def _other_name(kept: Person, row: Person) -> list[Problem]:
+    """A couple or an office may share an address, and the owner should hear that they became one contact."""
+    if kept.name == row.name or not (kept.name and row.name) or row.name in kept.fields.values():
+        return []
+    ours, theirs = (set(re.findall(r"\w+", name_key(one.name))) for one in (kept, row))
+    if ours <= theirs or theirs <= ours:
+        return []
+    first, second = text.shorten(kept.name, 60), text.shorten(row.name, 60)
+    return [Problem(row.line, f"“{second}” shares an email address with “{first}”, so they are one contact.")]
+
+
 def _join(first: Person, second: Person) -> None:
     _absorb(first, second)
     first.untrusted |= second.untrusted
 
 
-def _join_by_email(people: list[Person]) -> list[Person]:
+def _join_by_email(people: list[Person], problems: list[Problem]) -> list[Person]:
     leaders = list(range(len(people)))
 
     def leader(place: int) -> int:
@@ -115,6 +128,7 @@ def _join_by_email(people: list[Person]) -> list[Person]:
             leaders[max(ours, theirs)] = min(ours, theirs)
     for place, person in enumerate(people):
         if leader(place) != place:
+            problems += _other_name(people[leader(place)], person)
             _join(people[leader(place)], person)
     return [person for place, person in enumerate(people) if leaders[place] == place]
 

@@ -103,6 +103,9 @@ def _keep(reading: Reading, one: Person | Problem) -> None:
         return
     if not one.emails and not one.name:
         one.name = one.company
+    if not one.emails and not one.name and (number := _number_of(one)):
+        one.name = number
+        one.warnings.append(f"There is no name or email address, so the contact is called “{number}”.")
     if one.emails or fold(one.name):
         reading.people.append(one)
         reading.problems += [Problem(one.line, warning) for warning in one.warnings]
@@ -111,6 +114,10 @@ def _keep(reading: Reading, one: Person | Problem) -> None:
         held = text.shorten(", ".join(filter(None, rest)), 80)
         message = f"There is no name or email address{f', only “{held}”' if held else ''}."
         reading.problems.append(Problem(one.line, message, skipped=True))
+
+
+def _number_of(person: Person) -> str:
+    return next((number for _, number in person.phones.values() if tables.is_phone(number)), "")
 
 
 @contextmanager

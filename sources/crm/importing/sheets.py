@@ -15,7 +15,13 @@ _BLANKS = {"n/a", "#n/a", "null", "none", "-", "--", "—", "–", "?", "0/0/00"
 _DEFAULTS = {
     *(("Gender", "Unspecified"), ("Priority", "Normal"), ("Sensitivity", "Normal"), ("Private", "False")),
     *(("Anniversary", "0/0/00"), ("E-mail Type", "SMTP"), ("E-mail 2 Type", "SMTP"), ("E-mail 3 Type", "SMTP")),
+    *(("Geschlecht", "Keine Angabe"), ("Priorität", "Normal"), ("Vertraulichkeit", "Normal"), ("Privat", "Aus")),
+    *(("Jahrestag", "0.0.00"), ("E-Mail-Typ", "SMTP"), ("E-Mail 2: Typ", "SMTP"), ("E-Mail 3: Typ", "SMTP")),
 }
+# Outlook's "Name (address)". For a colleague on Exchange, only this column has the address.
+_SHOWN_AS = re.compile(r"E-mail(?: \d)?(?: Display Name|: Angezeigter Name)", re.IGNORECASE)
+# Nobody who writes these puts the month first.
+_DAY_FIRST = re.compile(r"geburts|naissance|anniversaire|nacimiento|cumplea|nascita|compleanno|geboorte|verjaardag")
 _CAN_BE_BLANK = {"email", "phone", "company", "role", "birthday", "tags", "keep_in_touch_weeks"}
 _GATHERED = {*NAMES, "middle_name", "birth_day", "birth_month", "birth_year"}
 _PHONE_BREAKS = re.compile(r":::|[\n|]|;(?!ext=)|,(?= ?[+(]| ?(?:\d[ .-]?){7})| (?:/|or) (?=[+(]|(?:\d[ .-]?){7})")
@@ -31,7 +37,11 @@ def columns_of(table: Table, mapping: dict[str, str]) -> list[Column]:
     for place, column in enumerate(found):
         values = [cells[place] for _, cells in table.sample if place < len(cells) and cells[place]]
         column.example = values[0] if values else ""
-        if values and column.field == "custom" and not column.is_mapped and "context_id" not in fields:
+        if not values or column.is_mapped or "context_id" in fields:
+            continue
+        if column.field == "role" and _mostly(map(columns.is_honorific, values)):
+            column.field = "custom"
+        elif column.field == "custom" and not columns.is_someone_elses(column.heading):
             unknown.append((column, values))
     for column, values in unknown:
         if "email" not in fields and _mostly(map(tables.is_email, values)):
@@ -64,7 +74,8 @@ def names_people(found: list[Column]) -> bool:
 
 class Sheet:
     def __init__(self, table: Table, found: list[Column], *, day_first: bool) -> None:
-        self.table, self.columns, self.day_first = table, found, day_first
+        self.table, self.columns = table, found
+        self.day_first = day_first or any(_DAY_FIRST.search(fold(column.heading)) for column in found)
         self.fields = {column.field for column in found}
         # In our own export a cell is exactly one value.
         self.is_ours = "context_id" in self.fields
@@ -141,6 +152,8 @@ class Sheet:
                     person.add_tag(tag)
             case "context_id" | "context_added" | "context_untrusted":
                 person.add_bookkeeping(column.field.removeprefix("context_"), cell)
+            case "custom" if _SHOWN_AS.fullmatch(column.heading) and not column.is_mapped and tables.is_email(cell):
+                person.add_emails(cell)
             case "custom" if (column.heading, cell) not in _DEFAULTS:
                 if label := label.lstrip("* "):
                     label = (
@@ -172,6 +185,8 @@ class Sheet:
         for name in (*names, f"{first} {middle} {last}".strip(), *parts.get("sender", [])):
             if name:
                 person.add_name(name)
+        if not person.name and not self.is_ours:
+            person.add_name(person.fields.get("Nickname") or person.fields.get("File As", ""))
 
     def _add_birthday(self, person: Person, written: str) -> None:
         born = birthdays.parse(written, day_first=self.day_first)

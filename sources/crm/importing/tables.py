@@ -58,6 +58,10 @@ def read(stream: TextIO, mapped: Iterable[str]) -> Table:
     separators = _SEPARATORS
     if head and (declared := _DECLARED.fullmatch(head[0][1])) and declared[1] != '"':
         separators, head = declared[1], head[1:]
+    elif present := [one for one in separators if any(one in line for _, line in head)]:
+        # Those that are not in the sample all read it as one column, so one of them stands for the rest.
+        absent = [one for one in separators if one not in present]
+        separators = "".join(one for one in separators if one not in absent[1:])
     known = {columns.key(heading) for heading in mapped}
     samples = {one: [row for row in _rows(iter(head), one) if not isinstance(row, Problem)] for one in separators}
     headers = {one: _header(sample, known) for one, sample in samples.items()}

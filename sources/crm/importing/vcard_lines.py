@@ -44,7 +44,10 @@ def properties(stream: TextIO, encoding: str) -> Iterator[Property]:
         data, charset = raw[head.end() :], parameters.get("CHARSET", "")
         if parameters.get("ENCODING", "").upper() == "QUOTED-PRINTABLE":
             data = binascii.a2b_qp(data)
-        yield Property(line, name, group, parameters, _decoded(data, charset, encoding))
+        if name == "AGENT" and data.strip().upper() == b"BEGIN:VCARD":
+            yield from (Property(line, name), Property(line, "BEGIN"))
+        else:
+            yield Property(line, name, group, parameters, _decoded(data, charset, encoding))
 
 
 def _decoded(data: bytes, charset: str, fallback: str) -> str:

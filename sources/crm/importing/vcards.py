@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from sources.crm.importing import birthdays
-from sources.crm.importing.people import Person, Problem
+from sources.crm.importing.people import EMAIL, Person, Problem
 from sources.crm.importing.vcard_lines import Property
 
 MOST_PROPERTIES = 2000
@@ -13,7 +13,7 @@ MOST_PROPERTIES = 2000
 _BOOKKEEPING = re.compile(
     r"VERSION|PRODID|REV|UID|CLASS|PROFILE|MAILER|KIND|NAME|SOURCE|SORT-STRING|CLIENTPIDMAP|X-(?:ABLABEL|ABADR|ABUID"
     r"|ABSHOWAS|ID|ETAG|FC-.*|MS-OL-.*|IRMC-.*|COUCHDB-.*|IMAGE.*|SHARED-PHOTO.*|ADDRESSBOOKSERVER-.*|EVOLUTION-FILE-AS"
-    r"|MOZILLA-HTML|APPLE-SUB.*)"
+    r"|MOZILLA-HTML|APPLE-SUB.*|EVOLUTION-(?:LIST.*|WEBDAV-.*|.*ETAG))"
 )
 _FIELD_LABELS = {
     "URL": "Website",
@@ -31,6 +31,8 @@ _FIELD_LABELS = {
 _PLAIN_TYPES = {"pref", "voice", "internet", "postal", "parcel", "dom", "intl"}
 _SYSTEM_GROUPS = {"my contacts", "mycontacts"}
 _ESCAPE = re.compile(r'\\([nN\\,;:"])')
+_WINDOWS_PATH = re.compile(r"\b[A-Z]:\\")
+_ANDROID_LABELS = {"nickname": "Nickname", "contact_event": "Date", "relation": "Related"}
 _APPLE_LABEL = re.compile(r"_\$!<(.*)>!\$_")
 
 
@@ -57,17 +59,44 @@ def read(properties: Iterable[Property], *, day_first: bool) -> Iterator[Person 
 def _person(line: int, card: list[Property], day_first: bool) -> Person | Problem:
     if len(card) > MOST_PROPERTIES:
         return Problem(line, f"This card has more than {MOST_PROPERTIES:,} properties.", skipped=True)
-    if any(one.name.endswith("KIND") and one.value.strip().lower() == "group" for one in card):
+    if any(map(_says_group, card)):
         return Problem(line, "This card is a group, not a person.", skipped=True)
     person = Person(line)
     labels = {one.group: _text(one.value) for one in card if one.name == "X-ABLABEL" and one.group}
+    if any(one.name == "VERSION" and one.value.strip() == "2.1" for one in card):
+        _keep_backslashes(card)
     # Our id says how to read the rest, and the full name is the one to show.
     for one in sorted(card, key=lambda one: one.name not in ("X-CONTEXT-ID", "FN")):
         if one.value.strip() and not _BOOKKEEPING.fullmatch(one.name):
             _add(person, one, labels.get(one.group, ""), day_first)
-    if not person.name and not person.exported_id:
-        person.add_name(person.fields.get("Nickname", ""))
+    if not person.exported_id:
+        _fill_gaps(person)
     return person
+
+
+def _says_group(one: Property) -> bool:
+    if one.name == "X-EVOLUTION-LIST":
+        return one.value.strip().lower() == "true"
+    return one.name.endswith("KIND") and one.value.strip().lower() == "group"
+
+
+def _keep_backslashes(card: list[Property]) -> None:
+    """Version 2.1 has no escape for a new line, though some programs write one. Outlook's are plain backslashes."""
+    for one in card:
+        is_quoted = one.parameters.get("ENCODING", "").upper() == "QUOTED-PRINTABLE"
+        if one.name == "NOTE" and (is_quoted or _WINDOWS_PATH.search(one.value)):
+            one.value = re.sub(r"\\(?![;,])", r"\\\\", one.value)
+
+
+def _fill_gaps(person: Person) -> None:
+    if EMAIL.fullmatch(person.name):  # Mail programs show the address when they have no display name.
+        person.add_address(person.name)
+        name, person.name = person.fields.pop("Other name", person.name), ""
+        person.add_name(name)
+    if not person.name:
+        person.add_name(person.fields.get("Nickname", ""))
+    if not person.role:
+        person.add_role(person.fields.pop("Role", ""))
 
 
 def _add(person: Person, one: Property, custom_label: str, day_first: bool) -> None:
@@ -82,8 +111,9 @@ def _add(person: Person, one: Property, custom_label: str, day_first: bool) -> N
         case "EMAIL":
             if name := person.add_emails(value):
                 person.add_name(name)
-        case "TEL":
-            person.add_phone(value if person.exported_id else value.removeprefix("tel:"), _label(one, custom_label))
+        case "TEL" | "X-MS-TEL":
+            number = value if person.exported_id else re.sub(r"(?i)^tel:", "", value)
+            person.add_phone(number, _label(one, custom_label))
         case "ORG":
             company, *units = _parts(one.value, ";")
             person.add_company(company)
@@ -108,6 +138,10 @@ def _add(person: Person, one: Property, custom_label: str, day_first: bool) -> N
             person.add_weeks(value)
         case "X-CONTEXT-ID" | "X-CONTEXT-ADDED" | "X-CONTEXT-UNTRUSTED":
             person.add_bookkeeping(one.name.removeprefix("X-CONTEXT-").lower(), value)
+        case "X-ANDROID-CUSTOM" if label := _ANDROID_LABELS.get(value.partition(";")[0].rpartition("/")[2], ""):
+            # After the value come a number for its type and, if that is 0, the owner's own label.
+            _, written, _, own_label, *_ = [*_parts(one.value, ";"), "", "", ""]
+            person.add_field(own_label or label, written)
         case "ADR" | "X-ANDROID-CUSTOM":
             parts = [part for part in _parts(one.value, ";") if part and not part.startswith("vnd.android.")]
             joined = ", ".join(part.strip(" ,") for part in parts) if len(parts) > 1 else "".join(parts)
@@ -118,7 +152,7 @@ def _add(person: Person, one: Property, custom_label: str, day_first: bool) -> N
 
 def _add_name_parts(person: Person, parts: list[str]) -> None:
     family, given, middle, prefix, suffix = [*parts, "", "", "", ""][:5]
-    name = " ".join(filter(None, [given, middle, family]))
+    name = " ".join(filter(None, [given, middle.replace(",", " "), family]))
     # A name written without spaces, family name first, is the same name.
     if person.name.replace(" ", "") != family + middle + given:
         person.add_name(name)
@@ -130,7 +164,8 @@ def _add_name_parts(person: Person, parts: list[str]) -> None:
 def _label(one: Property, custom: str) -> str:
     if apple := _APPLE_LABEL.fullmatch(custom):
         return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", apple[1]).lower()
-    types = ["mobile" if kind == "cell" else kind.removeprefix("x-") for kind in one.types if kind not in _PLAIN_TYPES]
+    kinds = [kind.removeprefix("x-").removeprefix("evolution-") for kind in one.types if kind not in _PLAIN_TYPES]
+    types = ["mobile" if kind == "cell" else kind for kind in kinds]
     return custom or " ".join(dict.fromkeys(types)) or one.parameters.get("X-SERVICE-TYPE", "")
 
 

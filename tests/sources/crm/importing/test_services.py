@@ -50,6 +50,7 @@ def test_a_match_is_added_to_and_never_overwritten_and_one_undo_takes_it_all_bac
         ("Sam Lee,,555 0101\nSam Lee,,555 0102", 2),
         ("Sam Lee,,,Quartz Labs\nSam Lee,,,Basalt Labs", 2),
         ("Robin,a@k.example\nRobin,,555 0101", 2),
+        (",,555 0101\n,,555 0102\n,,555 0101", 2),
         ("Sam Lee,a@k.example,,Kiln\nsam lee,,555 0101,KILN", 1),
         ("Sam,a@k.example\nS Lee,b@k.example\nSam Lee,b@k.example; A@k.example", 1),
     ],
@@ -73,6 +74,14 @@ def test_an_address_stays_with_the_contact_that_has_it(owner):
     assert "b@k.example stays" in report.problems[0].message
 
 
+def test_two_names_at_one_address_are_pointed_out(owner):
+    rows = "Ana Ruiz,home@k.example\nBo Ruiz,home@k.example\nAna,home@k.example"
+    [problem] = load(owner, rows).problems
+    assert (problem.line, "“Bo Ruiz” shares" in problem.message) == (3, True)
+    assert load(owner, rows).filing is None
+    assert "“Cy Dunn” shares" in load(owner, "Cy Dunn,home@k.example").problems[0].message
+
+
 def test_a_failure_saves_nothing(owner):
     def fail(count):
         raise KeyboardInterrupt
@@ -91,7 +100,7 @@ def test_only_the_owner_imports(owner, guest):
 def test_the_command_prints_the_same_json_for_a_dry_run(tmp_path, capsys, env):
     env(OWNER_DATE_ORDER="DMY")
     path = tmp_path / "people.csv"
-    path.write_text("Hero,Email,Phone,Born\nana,a@k.example,'+1 555 0101,03/04/1990\n,,555 0102,\n")
+    path.write_text("Hero,Email,Phone,Born\nana,a@k.example,'+1 555 0101,03/04/1990\n,,ask,\n")
     printed = []
     for extra in (["--dry-run"], []):
         assert not Contact.objects.exists() and not Filing.objects.exists()

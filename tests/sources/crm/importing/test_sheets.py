@@ -159,7 +159,7 @@ def test_a_file_in_the_other_date_order_is_pointed_out():
         (b"Name,Email\n", "no rows"),
         (b"Product,Price\nKettle,12.50\n", "no column holds names"),
         (b"Dear all,\nwrite to me@home.example soon.\n", "no column holds names"),
-        (b"Name,Phone\n,555 0100", "Line 2: There is no name"),
+        (b"Name,Phone\n,ask", "Line 2: There is no name"),
         (b'{"name": "Ana"}', "neither vCard nor CSV"),
         (b"PK\x03\x04....", "Save the sheet as CSV"),
         (bytes(range(256)) * 4, "not text"),
@@ -168,3 +168,53 @@ def test_a_file_in_the_other_date_order_is_pointed_out():
 def test_a_file_without_people_says_why(content, why):
     with pytest.raises(Invalid, match=why):
         read(content)
+
+
+def test_german_outlook():
+    found = read(
+        "Vorname,Nachname,Position,Telefon Firma,Haupttelefon,Beruf,E-Mail-Typ,Geburtstag,Jahrestag,Privat\n"
+        "Jörg,Groß,Leiter,555 0101,555 0102,Töpfer,SMTP,3.4.1980,0.0.00,Aus"
+    )
+    [jorg] = found.people
+    assert (jorg.role, jorg.birthday, jorg.fields) == ("Leiter", (1980, 4, 3), {"Beruf": "Töpfer"})
+    assert list(jorg.phones.values()) == [("work", "555 0101"), ("", "555 0102")]
+
+
+def test_an_exchange_colleagues_address_comes_from_the_display_name():
+    found = read("Name,E-mail Address,E-mail Display Name\nAna Ruiz,/o=Kiln/cn=ana,Ana Ruiz (a@k.example)")
+    assert brief(found) == [("Ana Ruiz", ["a@k.example"], "")]
+
+
+@pytest.mark.parametrize(
+    ("header", "own"),
+    [
+        ("Email,Assistant Email", ["a@k.example"]),
+        ("Email,Company Email", ["a@k.example"]),
+        ("Company Email,Manager Email", ["a@k.example"]),
+        ("Referred by,Manager Email", []),
+        ("Email,Work Email", ["a@k.example", "b@k.example"]),
+    ],
+)
+def test_somebody_elses_address_is_only_a_field(header, own):
+    [ana] = read(f"Name,{header}\nAna Ruiz,a@k.example,b@k.example").people
+    assert (list(ana.emails), len(ana.fields)) == (own, 2 - len(own))
+
+
+@pytest.mark.parametrize(
+    ("content", "role"),
+    [
+        ("Name,Title\nAna Ruiz,Dr.", ""),
+        ("Name,Title\nAna Ruiz,Driver", "Driver"),
+        ("Name,Title,Profession\nAna Ruiz,Partner,Law", "Partner"),
+        ("Name,Occupation,Organization 1 - Title\nAna Ruiz,Law,Partner", "Partner"),
+        ("Name,Occupation\nAna Ruiz,Law", "Law"),
+    ],
+)
+def test_which_column_is_the_role(content, role):
+    assert read(content).people[0].role == role
+
+
+def test_a_row_without_a_name_goes_by_what_it_has():
+    found = read("First Name,Nickname,File As,Phone\n,Bo,,555 0101\n,,Plumber,555 0102\n,,,555 0103")
+    assert [person.name for person in found.people] == ["Bo", "Plumber", "555 0103"]
+    assert [(problem.line, problem.skipped) for problem in found.problems] == [(4, False)]

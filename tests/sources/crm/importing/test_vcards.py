@@ -75,13 +75,14 @@ def test_a_company_card_is_named_after_the_company():
 
 
 def test_bad_cards_are_reported_and_the_rest_are_read():
-    found = read(card("TEL:555 0100") + "BEGIN:VCARD\nFN:No End\n" + card("FN:Ana Ruiz").strip() + card("FN:Bo Li"))
+    found = read(card("NOTE:Who?") + "BEGIN:VCARD\nFN:No End\n" + card("FN:Ana Ruiz").strip() + card("FN:Bo Li"))
     assert [person.name for person in found.people] == ["No End", "Ana Ruiz", "Bo Li"]
     assert [(problem.line, problem.skipped) for problem in found.problems] == [(1, True)]
 
 
-def test_an_assistants_card_does_not_end_the_card_around_it():
-    found = read(card("FN:Ana Ruiz", "AGENT:", card("FN:Bo Li").strip(), "EMAIL:ana@kiln.example"))
+@pytest.mark.parametrize("agent", ["AGENT:\r\n", "AGENT:"])
+def test_an_assistants_card_does_not_end_the_card_around_it(agent):
+    found = read(card("FN:Ana Ruiz", agent + card("FN:Bo Li").strip(), "EMAIL:ana@kiln.example"))
     assert {one.name: list(one.emails) for one in found.people} == {"Bo Li": [], "Ana Ruiz": ["ana@kiln.example"]}
 
 
@@ -94,3 +95,31 @@ def test_a_photo_is_not_held_in_memory(fold):
     tracemalloc.stop()
     assert (person.name, person.fields, person.about) == ("Ana Ruiz", {}, "")
     assert peak < 1_000_000
+
+
+def test_a_card_with_only_a_number_is_called_by_it():
+    assert one(card("VERSION:2.1", "TEL;CELL:+1 202 555 0100")).name == "+1 202 555 0100"
+
+
+def test_evolutions_mailing_list_is_not_a_person_with_everybodys_address():
+    club = card("FN:Book club", "X-EVOLUTION-LIST:TRUE", "EMAIL:a@k.example", "EMAIL:b@k.example")
+    found = read(club + card("FN:Ana Ruiz", "X-EVOLUTION-LIST:FALSE", "ROLE:Potter"))
+    assert [(person.name, person.role, person.fields) for person in found.people] == [("Ana Ruiz", "Potter", {})]
+    assert "group" in found.problems[0].message
+
+
+def test_an_address_as_the_full_name_gives_way_to_the_real_one():
+    person = one(card("FN:a@k.example", "N:Ruiz;Ana;Eva,Luz;;"))
+    assert (person.name, list(person.emails), person.fields) == ("Ana Eva Luz Ruiz", ["a@k.example"], {})
+
+
+def test_outlooks_paths_and_extra_numbers():
+    person = one(card("VERSION:2.1", "FN:Ana", r"NOTE:C:\new\notes", "X-MS-TEL;VOICE;COMPANY:555 0101", "TEL:TEL:+2"))
+    assert (person.about, list(person.phones.values())) == (r"C:\new\notes", [("company", "555 0101"), ("", "+2")])
+    assert one(card("VERSION:2.1", "FN:Ana", r"NOTE:one\ntwo")).about == "one\ntwo"
+
+
+def test_androids_own_properties():
+    rows = ["nickname;Annie;1;;;", "relation;Bo;0;Coach;;", "contact_event;2001-02-03;1;;;"]
+    person = one(card("FN:Ana", *(f"X-ANDROID-CUSTOM:vnd.android.cursor.item/{row}" for row in rows)))
+    assert person.fields == {"Nickname": "Annie", "Coach": "Bo", "Date": "2001-02-03"}
