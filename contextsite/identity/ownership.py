@@ -1,6 +1,7 @@
 """Guests' accounts, in an erasure."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from django.contrib.sessions.models import Session
 
@@ -46,6 +47,9 @@ def _plan(erasure: Plan) -> None:
         # One that is not signed in may be waiting for a code sent to their address.
         if (data["_auth_user_id"] in theirs if "_auth_user_id" in data else erasure.search.sure.found_in(data))
     )
+    for session, data in sessions:  # The owner's holds the problems of the last import, which name people.
+        if session.pk not in erasure.deleted[Session] and (redacted := erasure.search.sure.redact(data)) != data:
+            erasure.last.append(partial(Session.objects.save, session.pk, redacted, session.expire_date))
 
 
 people.finders["guest"] = _find

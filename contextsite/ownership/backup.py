@@ -71,7 +71,9 @@ def _add(zipped: zipfile.ZipFile, name: str, pieces: Iterable[bytes]) -> tuple[M
 
 
 def _add_tree(zipped: zipfile.ZipFile, manifest: Manifest, tree: contents.Tree) -> None:
-    unreadable: list[str] = []
+    # A folder that the owner chose is not simply unused if it is missing: its disk may be unplugged.
+    is_missing = tree.source() != settings.CONTEXT_HOME / tree.name and not tree.source().exists()
+    unreadable = [str(tree.source())] if is_missing else []
     for path, file in files.walk(tree.source(), unreadable):
         try:
             facts, opened = file.stat(), file.open("rb")

@@ -18,6 +18,8 @@ _START = rf"(?:(?<!{_LETTER})|(?<=\\[nt])|(?<=%20))"
 _END = rf"(?!{_LETTER})"
 _GAP = r"(?:[\s_+\\-]|%20){1,4}"
 _BETWEEN_DIGITS = r"[ \u00a0()./\\\u2010-\u2013-]{0,3}"
+_TITLES = re.compile(r"^(?:(?:mrs?|ms|mx|miss|dr|prof|sir|dame|rev|herr|frau)\.? )+", re.IGNORECASE)
+_SUFFIXES = re.compile(r"(?:,? (?:[JS]r|II|III|IV|Esq|Ph\.?D|M\.?D|MBA|M\.?Sc|CPA|CFA|PMP)\.?)+$")
 _COUNTRY = re.compile(r"[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|\d{3}")
 
 
@@ -45,6 +47,15 @@ def is_full_name(name: str) -> bool:
     """One word alone could be anybody's, or no name at all."""
     words = [word for word in _words(name) if any(letter.isalpha() for letter in word)]
     return len(words) > 1 or len(re.findall(f"[{_UNSPACED}]", name)) > 1
+
+
+def spellings(name: str) -> set[str]:
+    """An address book's "Dr. Ida A. Berg" or "Berg, Ida" is plain "Ida Berg" in a note."""
+    bare = _SUFFIXES.sub("", _TITLES.sub("", re.sub(r" \([^()]*\)", "", name)))
+    before, _, after = bare.partition(", ")
+    is_qualification = is_full_name(before) and re.match(r"[A-Z]{2}", after) and not before.isupper()
+    plain = before if is_qualification else f"{after} {before}".strip()
+    return {name, bare, plain, re.sub(r"(?<= )[^\W\d]\.? ", "", plain)}
 
 
 def name_pattern(name: str) -> str:

@@ -20,9 +20,12 @@ class Traces:
     addresses: set[str] = field(default_factory=set)
     phones: set[str] = field(default_factory=set)
 
+    def spellings(self) -> set[str]:
+        return {spelling for name in self.names for spelling in mentions.spellings(name)}
+
     def patterns(self) -> dict[str, str]:
         """For each that can be searched for."""
-        found = {name: mentions.name_pattern(name) for name in self.names if mentions.is_full_name(name)}
+        found = {name: mentions.name_pattern(name) for name in self.spellings() if mentions.is_full_name(name)}
         typed = {name for name in self.names if re.fullmatch(r"\S+@\S+\.\S+", name)}
         found |= {address: mentions.address_pattern(address) for address in self.addresses | typed if address}
         return found | {phone: pattern for phone in self.phones if (pattern := mentions.phone_pattern(phone))}
@@ -73,14 +76,14 @@ class Search:
 
     def __init__(self, person: Person) -> None:
         others = [Traces({options.OWNER_NAME.get()}, set(options.owner_emails())), *(of(person) for of in bystanders)]
-        names = {text.fold(name) for other in others for name in other.names}
+        names = {text.fold(name) for other in others for name in other.spellings()}
         exact = {term for other in others for term in (*other.addresses, *other.phones)}
-        patterns = person.traces.patterns()
+        patterns, their_names = person.traces.patterns(), person.traces.spellings()
         self.terms, self.shared = sorted(patterns), []
         longer: set[str] = set()
         for term in self.terms:
             matches = Mentions([patterns[term]])
-            if term in person.traces.names and "@" not in term:
+            if term in their_names and "@" not in term:
                 alike = {name for name in names if matches.found_in(name)}
                 is_shared = any(matches.redact(name) == mentions.MARK for name in alike)
                 longer |= {name for name in alike if _is_another_name(name, matches)}

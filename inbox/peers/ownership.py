@@ -1,7 +1,10 @@
 """Messages to other Contexts, in an export and in an erasure."""
 
-from contextsite.ownership import export, plan, tables
+from django.db.models import QuerySet
+
+from contextsite.ownership import export, people, plan, tables
 from contextsite.ownership.export import Export, fields_of
+from contextsite.ownership.people import Person, Traces
 from contextsite.ownership.plan import Plan
 from inbox.peers.models import Message, Peer
 
@@ -22,8 +25,22 @@ def _export(done: Export) -> None:
     )
 
 
+def _addresses(peers: QuerySet[Peer]) -> set[str]:
+    return set(peers.values_list("address", flat=True))
+
+
+def _widen(person: Person) -> None:
+    person.traces.addresses |= _addresses(Peer.objects.filter(contact__in=person.records["contact"]))
+
+
+def _bystanders(person: Person) -> Traces:
+    return Traces(addresses=_addresses(Peer.objects.exclude(contact__in=person.records["contact"])))
+
+
 def _plan(erasure: Plan) -> None:
     erasure.delete(Peer.objects.filter(contact__in=erasure.person.records["contact"]))
 
 
+people.wideners.add(_widen, order=70)
+people.bystanders.add(_bystanders)
 plan.planners.add(_plan)

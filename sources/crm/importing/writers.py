@@ -55,7 +55,8 @@ def write_csv(contacts: Iterable[Contact], file: TextIO) -> int:
             *(f"Field: {label}" for label in labels),
             *_LAST_COLUMNS,
         ]
-        writer = csv.DictWriter(file, header)
+        # All are quoted, so that a program that splits on semicolons finds no new cell inside one.
+        writer = csv.DictWriter(file, header, quoting=csv.QUOTE_ALL)
         writer.writeheader()
         waiting.seek(0)
         writer.writerows(map(json.loads, waiting))

@@ -397,3 +397,9 @@ def test_moving_from_postgresql_to_sqlite_and_back(file, tmp_path, owner, owner_
     assert options.GOOGLE_CLIENT_SECRET.get() == "hunter2"
     assert owner_api.get("search/", q="zeppelins").json()["results"][0]["name"] == "Zeppelins 😀"
     assert save("contact", name="Newer Person").pk > gone.pk
+
+
+def test_a_chosen_knowledge_folder_that_is_missing_is_named(file, env, tmp_path):
+    assert backup.save(file).unreadable == []
+    env(KNOWLEDGE_PATH=str(tmp_path / "unplugged"))
+    assert backup.save(file).unreadable == [str(tmp_path / "unplugged")]

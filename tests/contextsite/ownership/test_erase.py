@@ -1,10 +1,14 @@
 import re
 import subprocess
+import uuid
 from pathlib import Path
 
 import pytest
 from django.conf import settings
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
+from django.urls import reverse
+from django.utils import timezone
 
 from contextsite.agent import memory, toolset, turns
 from contextsite.agent.models import Action, Approval, Memory, Message
@@ -19,7 +23,10 @@ from contextsite.ownership import erase
 from contextsite.ownership.mentions import Mentions
 from contextsite.ownership.people import Traces
 from inbox.models import Update
+from inbox.peers import models as peers
 from inbox.services import arrivals
+from scheduling.booking.models import MeetingRequest
+from skills.models import LatestResult
 from sources.crm.models import Company, Contact, Note, Reminder
 from sources.slack import models as slack
 from tests.support import Api, marked_run, use
@@ -76,6 +83,14 @@ def zoe(env, owner, owner_api, save, write_page):
     slack.Event.objects.create(key="1", sender="U0ZQ77", payload={"text": "bassoon"}, job=job)
     slack.Event.objects.create(key="2", sender="U0OMAR", payload={"text": "Ask <@U0ZQ77>"})
     Job.objects.create(kind="other", key=f"mail:{EMAIL}", payload={"to": [EMAIL]}, status="done")
+    peer = peers.Peer.objects.create(contact=zoe, address="https://zq77.example")
+    peers.Message.objects.create(peer=peer, key="1", title="Your bassoon")
+    Action.objects.create(tool="message_peer", summary=f"Sent to {peer.address}")
+    now = timezone.now()
+    asked = MeetingRequest.objects.create(guest=account, topic="Bassoon", start=now, end=now, timezone="UTC")
+    times = {"asked_at": now, "expires_at": now, "finished_at": now}
+    booked = Approval.objects.create(run_id=asked.pk, arguments={"topic": "Bassoon"}, caller={}, **times)
+    Action.objects.create(tool="book_meeting", details=[["Topic", "Bassoon"]], approval=booked)
     return zoe
 
 
@@ -121,6 +136,53 @@ def test_namesakes_and_a_shared_switchboard_are_untouched(owner, save):
     assert before == list(
         Contact.objects.filter(pk=longer.pk).values("name", "name_key", "phones__number", "emails__address")
     )
+
+
+@pytest.mark.parametrize(
+    "name", ["Dr. Ida Berg", "Berg, Ida", "Ida Berg, PhD", "Mrs Ida A. Berg Jr.", "Ida Berg (Kiln)", "Ida Berg, FRCS"]
+)
+def test_an_address_books_form_of_a_name_stands_for_the_plain_one(owner, save, name):
+    note = save("note", title="Loose", body="Ask Ida Berg, not Ida Bergman.")
+    twin, ours = (Contact.objects.create(name=name, name_key="ida") for _ in range(2))
+    erase.erase(owner, "contact", twin.pk)
+    assert Note.objects.get().body == note.body
+    erase.erase(owner, "contact", ours.pk)
+    assert Note.objects.get().body == "Ask [erased], not Ida Bergman."
+
+
+def test_a_second_name_from_an_import_goes_too(owner, save):
+    save("note", title="Loose", body="Ask Ida Holm.")
+    ida = Contact.objects.create(name="Ida Berg", name_key="ida berg", fields={"Other name": "Ida Holm"})
+    erase.erase(owner, "contact", ida.pk)
+    assert Note.objects.get().body == "Ask [erased]."
+
+
+def test_the_report_of_the_last_import_forgets_them_too(owner, owner_client):
+    file = SimpleUploadedFile("a.csv", b"Name,Email\nIda Berg,i@k.example\nIda Holm,i@k.example")
+    staged = owner_client.post(reverse("contacts-import"), {"file": file}).url
+    report = owner_client.post(staged, {"confirm": "1"}).url
+    assert "Ida Berg" in owner_client.get(report).text
+    erase.erase(owner, "contact", Contact.objects.get().pk)
+    page = owner_client.get(report)
+    assert page.status_code == 200 and "Ida" not in page.text
+
+
+def test_a_playbooks_result_goes_with_a_one_word_name_that_it_links_to(owner, save):
+    dana, omar = save("contact", name="Dana"), save("contact", name="Omar")
+    for one in (dana, omar):
+        words = f"[{one}]({one.get_absolute_url()}) owes you a call"
+        LatestResult.objects.create(playbook=one.name, text=words, run_id=uuid.uuid4(), at=timezone.now())
+    erase.erase(owner, "contact", dana.pk)
+    assert LatestResult.objects.get().playbook == "Omar"
+
+
+def test_a_visitor_who_signs_as_a_company_does_not_take_its_name_along(owner, client, save):
+    save("company", name="Quartz Labs")
+    save("note", title="Quartz Labs signed")
+    client.post("/leave/", {"title": "Buy now", "name": "Quartz Labs", "work_status": "blocked"})
+    erase.erase(owner, "sender", Update.objects.get().pk)
+    assert (Company.objects.get().name, Note.objects.get().title) == ("Quartz Labs", "Quartz Labs signed")
+    assert not Update.objects.exists()
 
 
 def test_a_merged_duplicate_goes_too_and_unique_names_stay_unique(owner, save):

@@ -135,6 +135,7 @@ def test_export_then_import_loses_nothing(write, people):
         assert write(Contact.objects.order_by("pk"), file) == len(people)
         exported = file.getvalue()
         if write is write_csv:
+            assert exported.startswith('"Name",')  # Unquoted, "a;=b" is a formula where semicolons separate.
             cells = [cell for row in csv.reader(io.StringIO(exported, newline="")) for cell in row]
             assert not any(cell.lstrip().startswith(tuple("=+-@")) for cell in cells)
         assert load(exported.encode()).filing is None
