@@ -28,7 +28,7 @@ def plain_failures() -> Iterator[None]:
 
 
 def collect_less_often() -> None:
-    """Python's default spends a fifth of start-up looking for garbage among modules that are there to stay."""
+    """Python's default spends a tenth of start-up looking for garbage among modules that are there to stay."""
     gc.set_threshold(20_000, 20, 20)
 
 

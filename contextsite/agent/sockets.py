@@ -20,6 +20,7 @@ RENDER_SECONDS = 0.06
 
 class ChatSocket(CallerSocket):
     roles = VERIFIED
+    channel_layer_alias = "none"  # A turn needs no other process, so chat goes on while Redis is down.
     relay: "asyncio.Task[None] | None" = None
 
     async def connect(self) -> None:
