@@ -5,7 +5,7 @@ import re
 import secrets
 import threading
 import time
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
@@ -19,6 +19,7 @@ RECOVERY_SECONDS = 240
 # Longer than a sweep's round, so that a double that is on its way is counted.
 LINGER_SECONDS = 6
 _GUESTS = ["ana@client.example"]
+_STOCK = 8
 _KINDS = ("update", "reminder")
 
 
@@ -38,13 +39,17 @@ class Load:
         self.answers: Counter[int] = Counter()
         self._serial, self._stop = itertools.count(), threading.Event()
         self._deadline = float("inf")
-        self._clients = [(self.update, 0.2), (self._remind, 1), (self._change_calendar, 1)]
+        # A stock of approvals, so that there are some to decide while Google is too broken to ask for more.
+        self._proposed: deque[tuple[str, str]] = deque()
+        self._is_edit = itertools.cycle((False, True))
+        self._clients = [(self.update, 0.2), (self._remind, 1), (self._propose, 0.3), (self._approve, 1)]
         self._clients += [(self._chat, 1)] if chat else []
 
     def __enter__(self) -> "Load":
         self._pool = ThreadPoolExecutor(len(self._clients))
         self._running = [self._pool.submit(self._repeat, *client) for client in self._clients]
         self.flows()
+        time.sleep(2)
         return self
 
     def __exit__(self, *problem: object) -> None:
@@ -102,17 +107,24 @@ class Load:
         if self._post(self.stage.owner, "reminders/", {"title": name, "due_at": due.isoformat()}):
             self.accepted["reminders"].append(name)
 
-    def _change_calendar(self) -> None:
+    def _propose(self) -> None:
         """A new event and a change to an old one by turns. Google mails the attendee at every write."""
+        if len(self._proposed) >= _STOCK:
+            return
         name, start = self._name(), datetime.now(UTC).replace(microsecond=0) + timedelta(days=2)
         change: dict[str, Any] = {"start": start.isoformat(), "attendees": _GUESTS}
-        if len(self.accepted["calendar changes"]) % 2:
+        if next(self._is_edit):
             with self.stage.google.lock:
                 change = {"id": self.stage.google.add_event("Old", start, attendees=_GUESTS)["id"]}
         changes = {"changes": [{"op": "save_event", "title": name, **change}]}
-        waiting = self._post(self.stage.owner, "sources/calendar/update/", changes)
-        if waiting and self._post(self.stage.owner, f"approvals/{waiting['id']}/approve/", {}, name):
-            self.accepted["calendar changes"].append(name)
+        if waiting := self._post(self.stage.owner, "sources/calendar/update/", changes):
+            self._proposed.append((name, waiting["id"]))
+
+    def _approve(self) -> None:
+        if self._proposed:
+            name, approval = self._proposed.popleft()
+            if self._post(self.stage.owner, f"approvals/{approval}/approve/", {}, name):
+                self.accepted["calendar changes"].append(name)
 
     def _named(self, texts: Iterable[str]) -> Counter[str]:
         return Counter(name for text in texts for name in set(re.findall(rf"{self.tag}\d+x", text)))
@@ -130,6 +142,7 @@ class Load:
             mailed = self._named(titles[event_id] for _, event_id in stage.google.invitations)
         done = self._named(str(one["arguments"]) for one in approvals if one["status"] == "approved" and one["result"])
         return [
+            *["a calendar change ran without approval"] * any(mailed[name] for name, _ in self._proposed),
             *compare("updates", accepted["updates"], stored["update"]),
             *compare("reminders in the queue", accepted["reminders"], stored["reminder"]),
             *compare("reminders in Slack", accepted["reminders"], rung),
@@ -147,5 +160,5 @@ class Load:
         wrong = [f"{n} answers of {status}" for status, n in self.answers.items() if status >= 400 and status != 503]
         stalled = [f"no more {kind} were accepted" for kind in self._stalled]
         totals = ", ".join(f"{len(names)} {kind}" for kind, names in self.accepted.items())
-        facts = f"{what_happened}. Accepted: {totals}. All counted {took:.0f} s after the load ended."
+        facts = f"{what_happened}. Accepted: {totals}. Then {took:.0f} s of waiting."
         return Outcome(facts, [*misses, *self._misses(), *wrong, *stalled])
