@@ -200,7 +200,7 @@ def test_no_mcp_server_leaks_or_changes_anything(private, path, owner, guest, gu
             assert set(guests.tools()) == set(toolset.toolset(guest))
             asked = [("tools/call", {"name": name, "arguments": {}}) for name in names]
             for method, params in [*asked, ("prompts/list", {}), ("prompts/get", {"name": "daily-rundown"})]:
-                assert SECRET not in guests.post(method, params).text, params
+                assert SECRET not in guests.post(method, **params).text, params
     assert SECRET in Mcp(owner_api.secret).call("rundown").text
 
 

@@ -62,6 +62,10 @@ def _require_empty_database() -> None:
 
 def _key_for(backup: Archive, other_key: bool) -> str:
     if backup.key and not environment.read("CONTEXT_SECRET_KEY"):
+        embedded = settings.CONTEXT_HOME / "context.sqlite3"
+        is_left_behind = embedded.exists() and str(connection.settings_dict["NAME"]) != str(embedded)
+        if is_left_behind and backup.key != settings.SECRET_KEY:
+            raise Conflict(f"The backup's secret key would replace the one that {embedded} needs. Use another folder.")
         return backup.key
     if archive.key_digest(settings.SECRET_KEY) != backup.manifest.key_digest and not other_key:
         fix = "Unset CONTEXT_SECRET_KEY" if backup.key else "Set CONTEXT_SECRET_KEY to that key"

@@ -96,7 +96,7 @@ def populate(words, moment, data):
         row(model)
 
 
-@limits(max_examples=1, phases=[Phase.explicit, Phase.generate])
+@limits(max_examples=3, phases=[Phase.explicit, Phase.generate])
 @given(words=ODD, moment=MOMENTS, data=JSON)
 @example("\"'\\\n\r\u2028%s😀\u202e", datetime(2027, 3, 4, 5, 6, 7, 123456, UTC), {"": ["null", None, 0.1, "\\u0000"]})
 def test_backup_then_restore_loses_no_row(file, monkeypatch, words, moment, data):
@@ -403,3 +403,13 @@ def test_a_chosen_knowledge_folder_that_is_missing_is_named(file, env, tmp_path)
     assert backup.save(file).unreadable == []
     env(KNOWLEDGE_PATH=str(tmp_path / "unplugged"))
     assert backup.save(file).unreadable == [str(tmp_path / "unplugged")]
+
+
+@pytest.mark.postgres
+def test_it_keeps_the_key_that_a_sqlite_database_left_in_the_folder_needs(file, tmp_path, owner):
+    backup.save(file)
+    with Instance(tmp_path / "server") as server:
+        (server.home / "context.sqlite3").touch()
+        assert "would replace" in server.run("restore", file, check=False).stderr
+        (server.home / "context.sqlite3").unlink()
+        server.run("restore", file)

@@ -1,3 +1,4 @@
+from contextsite.agent import approvals
 from contextsite.changes.models import Filing
 from tests.support import marked_run
 
@@ -16,7 +17,7 @@ def test_browsing_and_searching(kb, owner_client):
 def test_reading_shows_links_backlinks_and_the_mark(kb, owner, owner_client):
     kb.write("plan.md", "# Plan\n\n## Next steps\n\n- [ ] Call")
     content = "[[plan#Next steps|the *plan*]] [[missing]] [[../../secret]] <script>x</script> ![i](http://127.0.0.1/i)"
-    kb.write("note.md", content, marked_run(owner))
+    approvals.approve(owner, kb.write("note.md", content, marked_run(owner)).approval.pk)  # The image makes it wait.
     note, plan = (owner_client.get(f"/knowledge/page/{name}.md").text for name in ("note", "plan"))
     assert 'href="/knowledge/page/plan.md#h-next-steps"' in note and '<h2 id="h-next-steps">' in plan
     assert "/knowledge/new/?path=missing" in note and "path=.." not in note

@@ -50,7 +50,7 @@ def test_a_guest_is_told_in_slack_only_once_known_there_and_while_it_is_still_th
 
 def test_an_outsider_named_in_owner_id_gets_nothing(slack, env):
     env(OWNER_ID=OUTSIDER)
-    tell()
+    tell(kind="reminder")
     assert slack.posted == [] and "OWNER_ID" in Job.objects.get().last_error
 
 
