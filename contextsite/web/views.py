@@ -1,10 +1,13 @@
 """Pages that belong to no app."""
 
+import sys
+
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from contextsite.identity.access import public
 from contextsite.models import StoredOption
+from contextsite.web.middleware import as_expected, retry_header
 from contextsite.web.pages import error_page
 
 
@@ -36,4 +39,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    # What a middleware raises skips `ErrorPageMiddleware`, and a middleware is often first to need the database.
+    if isinstance(raised := sys.exception(), Exception) and (error := as_expected(raised)):
+        return error_page(request, error.status, error.message, headers=retry_header(error))
     return error_page(request, 500, "Something went wrong on our side. The log has the details.")
