@@ -23,4 +23,4 @@ trackers.register(
         "peer", Peer, describe=lambda state: (state["address"], ""), url=lambda _: reverse("settings", args=["guests"])
     )
 )
-merging.LINKED += ("peers",)  # type: ignore[assignment]
+merging.LINKED.append("peers")

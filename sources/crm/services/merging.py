@@ -8,7 +8,8 @@ from contextsite.identity.caller import Caller
 from sources.crm.models import Contact, name_key
 from sources.crm.services import contacts, links, matching, rows
 
-LINKED = ("notes", "reminders", "meetings", "projects", "records")
+# What links to a contact, by related name. An app with such a link adds its own.
+LINKED = ["notes", "reminders", "meetings", "projects", "records"]
 
 
 def merge(caller: Caller, duplicate: int | str, into: int | str) -> Filing | None:
