@@ -76,6 +76,9 @@ def django_db_setup(django_test_environment, django_db_blocker):
         yield
         connections.close_all()
         if connection.vendor == "postgresql":
+            with connection.cursor() as cursor:  # Threads that the ASGI app started may still be connected.
+                others = "datname = current_database() AND pid <> pg_backend_pid()"
+                cursor.execute(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}")
             teardown_databases(created, verbosity=0)
 
 
