@@ -45,3 +45,4 @@ def main() -> None:
         import contextsite.settings  # noqa: F401
 
         execute_from_command_line(["contextsite", *sys.argv[1:]])
+    gc.freeze()  # Or Python would search it all for garbage once more on the way out.

@@ -6,12 +6,15 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TypeVar
 
+from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, connections
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.recorder import MigrationRecorder
 from filelock import FileLock
 
 T = TypeVar("T")
@@ -80,9 +83,18 @@ def migration_counts() -> tuple[int, int]:
     return len(executor.loader.applied_migrations), len(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
+def _is_plainly_current() -> bool:
+    """By file names alone, since importing every migration would slow each command."""
+    applied = MigrationRecorder(connection).applied_migrations()
+    return bool(applied) and all(
+        (app.label, file.stem) in applied
+        for app in apps.get_app_configs()
+        for file in Path(app.path, "migrations").glob("[!_]*.py")
+    )
+
+
 def migrate() -> None:
     """Bring the database up to date. Every command that a new user may run first calls this."""
     with _only_migrator():
-        _, waiting = migration_counts()
-        if waiting:
+        if not _is_plainly_current() and migration_counts()[1]:
             call_command("migrate", interactive=False, verbosity=0, skip_checks=True)

@@ -3,20 +3,24 @@
 import math
 from datetime import timedelta
 
-from django.db import transaction
-from django.db.models import F
+from django.db import connection, transaction
 from django.utils import timezone
 
 from contextsite.errors import TooFast
 from contextsite.models import RateWindow
 from contextsite.parsers import Rate
 
+# The usual case, on the path of every guest's update. Building it through the ORM costs more than running it.
+_COUNT_ONE = 'UPDATE contextsite_ratewindow SET count = count + 1 WHERE "key" = %s AND ends_at > %s AND count < %s'
+
 
 def consume(key: str, rate: Rate) -> None:
     """Count one use, or raise `TooFast`."""
     now = timezone.now()
-    if RateWindow.objects.filter(key=key, ends_at__gt=now, count__lt=rate.count).update(count=F("count") + 1):
-        return
+    with connection.cursor() as cursor:
+        cursor.execute(_COUNT_ONE, [key, connection.ops.adapt_datetimefield_value(now), rate.count])
+        if cursor.rowcount:
+            return
     with transaction.atomic():
         window, _ = RateWindow.objects.select_for_update().get_or_create(key=key, defaults={"count": 0, "ends_at": now})
         if window.ends_at <= now:

@@ -1,5 +1,6 @@
 """Who may not write."""
 
+from django.db import connection
 from django.utils.crypto import salted_hmac
 
 from contextsite import limits, options
@@ -16,7 +17,9 @@ def address_digest(caller: Caller) -> str:
 
 def is_blocked(caller: Caller) -> bool:
     if caller.account_id:
-        return Block.objects.filter(account_id=caller.account_id).exists()
+        with connection.cursor() as cursor:  # Asked for every update, and far cheaper without the ORM.
+            cursor.execute("SELECT 1 FROM inbox_block WHERE account_id = %s", [caller.account_id])
+            return cursor.fetchone() is not None
     return is_blocked_address(address_digest(caller))
 
 

@@ -5,6 +5,7 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from contextsite.changes.models import Marked
 
@@ -75,7 +76,12 @@ class Update(Marked):
         verbose_name = "queue item"
         ordering = ["-is_open", "rank", "-id"]
         indexes = [
-            models.Index(fields=["rank", "-id", "snoozed_until"], condition=Q(is_open=True), name="open_items"),
+            # It holds every column that the rundown counts and sorts by, so those never touch the rows.
+            models.Index(
+                fields=["rank", "-id", "snoozed_until", "kind", "ack_status", "is_open"],
+                condition=Q(is_open=True),
+                name="open_items",
+            ),
             models.Index(fields=["snoozed_until"], condition=Q(snoozed_until__isnull=False), name="snoozed_items"),
             models.Index(fields=["reminder_id"], condition=Q(reminder_id__isnull=False), name="reminder_items"),
         ]
@@ -89,6 +95,10 @@ class Update(Marked):
 
     def get_absolute_url(self) -> str:
         return f"{reverse('queue')}?item={self.pk}"
+
+    @cached_property
+    def exchange(self) -> list["Reply"]:
+        return list(self.replies.all())
 
     @property
     def is_unverified(self) -> bool:

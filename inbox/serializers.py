@@ -21,7 +21,7 @@ class SentSerializer(serializers.ModelSerializer):
     sender = serializers.CharField(source="sender_label")
     verified = serializers.SerializerMethodField()
     tags = serializers.ListField(child=serializers.CharField())
-    replies = UpdateReplySerializer(many=True)
+    replies = UpdateReplySerializer(many=True, source="exchange")
 
     class Meta:
         model = Update

@@ -54,7 +54,10 @@ class Change(models.Model):
 
     class Meta:
         ordering = ["id"]
-        indexes = [models.Index(fields=["kind", "object_id"], name="changes_by_record")]
+        indexes = [
+            models.Index(fields=["kind", "object_id"], name="changes_by_record"),
+            models.Index(fields=["filing", "id", "incidental"], name="changes_by_filing"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.action} {self.kind} {self.object_id}"

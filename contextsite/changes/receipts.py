@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, F, Window
-from django.db.models.functions import RowNumber
+from django.db.models import Count, Q
 
 from contextsite import text
 from contextsite.changes.models import Change, Filing
@@ -83,10 +82,11 @@ def receipts_of(filings: Iterable[Filing]) -> list[Receipt]:
 
     filings = list(filings)
     shown = Change.objects.filter(filing__in=filings, incidental=False)
-    place = Window(RowNumber(), partition_by=F("filing_id"), order_by="id")
-    first = list(shown.annotate(place=place).filter(place__lte=MOST_LINES).values_list("id", flat=True))
     totals = Counter(dict(shown.order_by().values_list("filing_id").annotate(Count("id"))))
+    wanted = Q(filing__in=[pk for pk, total in totals.items() if total <= MOST_LINES], incidental=False)
+    for large in (pk for pk, total in totals.items() if total > MOST_LINES):
+        wanted |= Q(id__in=Change.objects.filter(filing=large, incidental=False).values("id")[:MOST_LINES])
     lines: dict[Any, list[Line]] = {filing.pk: [] for filing in filings}
-    for change in Change.objects.filter(id__in=first):
+    for change in Change.objects.filter(wanted):
         lines[change.filing_id].append(Line.of(change))
     return [Receipt(f, tuple(lines[f.pk]), totals[f.pk] - len(lines[f.pk])) for f in filings]

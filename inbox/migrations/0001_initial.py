@@ -119,7 +119,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="update",
             index=models.Index(
-                condition=models.Q(("is_open", True)), fields=["rank", "-id", "snoozed_until"], name="open_items"
+                condition=models.Q(("is_open", True)),
+                fields=["rank", "-id", "snoozed_until", "kind", "ack_status", "is_open"],
+                name="open_items",
             ),
         ),
         migrations.AddIndex(

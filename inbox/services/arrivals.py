@@ -65,6 +65,7 @@ def submit(caller: Caller, submission: Submission, *, key: str | None = None, cl
                 rank=_rank(Kind.UPDATE, submission.work_status, caller.account_id is not None),
                 idempotency_key=digest,
             )
+            update.exchange = []  # Saves asking the database.
             index.add("update", str(update.pk), entry_for(update))
             live.publish("queue")
             if update.work_status == WorkStatus.BLOCKED and not caller.acts_for_owner:

@@ -32,7 +32,8 @@ class HasTag(models.Lookup):
         column, parameters = compiler.compile(self.lhs)
         if connection.vendor == "postgresql":
             return f"jsonb_exists({column}, %s)", (*parameters, self.rhs)
-        return f"EXISTS (SELECT 1 FROM json_each({column}) WHERE value = %s)", (*parameters, self.rhs)
+        has_it = f"({column} != '[]' AND EXISTS (SELECT 1 FROM json_each({column}) WHERE value = %s))"
+        return has_it, (*parameters, *parameters, self.rhs)
 
 
 class Item(Marked):
@@ -100,6 +101,11 @@ class Contact(Item):
         indexes = [
             models.Index(fields=["name_key", "id"], name="contacts_by_name"),
             models.Index(fields=["birth_month", "birth_day"], name="contacts_by_birthday"),
+            models.Index(
+                fields=["keep_in_touch_weeks"],
+                condition=Q(keep_in_touch_weeks__isnull=False),
+                name="contacts_to_keep_up_with",
+            ),
         ]
         constraints = [
             models.CheckConstraint(condition=~Q(name_key=""), name="contact_has_name_or_email"),

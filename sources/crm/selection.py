@@ -140,6 +140,9 @@ def containing(rows: QuerySet[Any], words: str) -> QuerySet[Any]:
         folded = name_key(word)
         found = Q(HasTag(F("tags"), word.lstrip("#").lower()))
         for column in filter(None, [key, *_TEXTS[kind]]):
+            if column == "company__name_key":  # Once for each company, not once for each of its people.
+                found |= Q(company__in=KINDS["company"].objects.filter(name_key__contains=folded).values("pk"))
+                continue
             found |= Q(**{f"{column}__contains": folded} if column.endswith("_key") else {f"{column}__icontains": word})
         if kind == "contact":
             found |= Q(pk__in=ContactEmail.objects.filter(address_key__contains=word.lower()).values("contact"))

@@ -43,11 +43,11 @@ def due_to_keep_in_touch(today: date) -> list[OutOfTouch]:
     tomorrow = clock.start_of(today + timedelta(days=1))
     notes = Note.objects.filter(contacts=OuterRef("pk"), occurred_at__lt=tomorrow).values("occurred_at")
     meetings = Meeting.objects.filter(contacts=OuterRef("pk"), starts_at__lt=tomorrow).values("starts_at")
-    people = Contact.objects.filter(keep_in_touch_weeks__gt=0)
+    people = Contact.objects.filter(keep_in_touch_weeks__gt=0).order_by()
     found = []
     for contact in people.annotate(noted=Subquery(notes[:1]), met=Subquery(meetings[:1])):
         last = max((clock.local(touch).date() for touch in (contact.noted, contact.met) if touch), default=None)
         due = (last or clock.local(contact.created_at).date()) + timedelta(weeks=contact.keep_in_touch_weeks or 0)
         if due <= today:
             found.append(OutOfTouch(contact, last, due))
-    return sorted(found, key=lambda one: one.due)
+    return sorted(found, key=lambda one: (one.due, one.contact.name_key))

@@ -55,7 +55,10 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
-                "indexes": [models.Index(fields=["kind", "object_id"], name="changes_by_record")],
+                "indexes": [
+                    models.Index(fields=["kind", "object_id"], name="changes_by_record"),
+                    models.Index(fields=["filing", "id", "incidental"], name="changes_by_filing"),
+                ],
             },
         ),
     ]

@@ -269,6 +269,14 @@ class Migration(migrations.Migration):
             model_name="contact",
             index=models.Index(fields=["birth_month", "birth_day"], name="contacts_by_birthday"),
         ),
+        migrations.AddIndex(
+            model_name="contact",
+            index=models.Index(
+                condition=models.Q(("keep_in_touch_weeks__isnull", False)),
+                fields=["keep_in_touch_weeks"],
+                name="contacts_to_keep_up_with",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="contact",
             constraint=models.CheckConstraint(
