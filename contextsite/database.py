@@ -15,6 +15,7 @@ from django.core.management import call_command
 from django.db import connection, connections
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
+from django.db.models import Model
 from filelock import FileLock
 
 T = TypeVar("T")
@@ -51,6 +52,16 @@ def in_thread(work: Callable[[], T]) -> "Future[T]":
     future.set_running_or_notify_cancel()
     threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
     return future
+
+
+def insert(model: type[Model], columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """For thousands of rows of plain text and numbers, where `bulk_create` spends most of its time on objects."""
+    quote, one = connection.ops.quote_name, f"({', '.join(['%s'] * len(columns))})"
+    into = f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(map(quote, columns))}) VALUES "
+    with connection.cursor() as cursor:
+        for some in chunks(rows, 900 // len(columns)):
+            values: list[Any] = [value for row in some for value in row]
+            cursor.execute(into + ", ".join([one] * len(some)), values)
 
 
 def chunks(items: Sequence[T], size: int = 900) -> Iterator[Sequence[T]]:

@@ -26,6 +26,8 @@ def clean(text: str) -> str:
 
 
 def one_line(text: str) -> str:
+    if text.isascii() and text.isprintable():
+        return " ".join(text.split())
     return " ".join(_OVERRIDES.sub("", clean(text)).split())
 
 

@@ -8,13 +8,14 @@
 A recording is one transaction. One begun inside another joins it, so a batch has one receipt and one undo.
 """
 
+import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Model
 from django.dispatch import Signal
 
@@ -133,10 +134,20 @@ class Log:
             untrusted=self.untrusted,
             run_id=self.origin.run_id,
         )
-        for change in changes:
-            change.filing = self.filing
-        Change.objects.bulk_create(changes, batch_size=500)
+        _store(self.filing, changes)
         announce((change.kind, change.object_id) for change in changes)
+
+
+def _store(filing: Filing, changes: list[Change]) -> None:
+    plain = ("kind", "object_id", "action", "title", "detail", "incidental")
+    filing_id = Filing._meta.pk.get_db_prep_save(filing.pk, connection)
+    for some in database.chunks(changes):
+        rows = [
+            [filing_id, *(None if state is None else json.dumps(state) for state in (change.before, change.after))]
+            + [getattr(change, name) for name in plain]
+            for change in some
+        ]
+        database.insert(Change, ["filing_id", "before", "after", *plain], rows)
 
 
 def _mark(changes: list[Change]) -> None:

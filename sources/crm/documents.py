@@ -41,7 +41,7 @@ def facts(row: Any, *, dated: bool = True) -> str:
     parts: list[object]
     match row.kind:
         case "contact":
-            parts = [position(row), *row.emails.all(), *row.phones.all()]
+            parts = [position(row), *row.addresses_and_phones]
             parts += [row.birthday and f"birthday {row.birthday_in_words}"]
             parts += [row.keep_in_touch_weeks and f"keep in touch every {text.plural(row.keep_in_touch_weeks, 'week')}"]
         case "company":

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from contextsite import text
 from contextsite.changes.models import Marked
@@ -128,6 +129,10 @@ class Contact(Item):
     def initials(self) -> str:
         parts = [part for part in str(self).split() if part[0].isalnum()]
         return "".join(part[0] for part in parts[:1] + parts[1:][-1:]).upper()
+
+    @cached_property
+    def addresses_and_phones(self) -> list[object]:
+        return [*self.emails.all(), *self.phones.all()]
 
     @property
     def birthday(self) -> str:

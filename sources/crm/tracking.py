@@ -1,6 +1,6 @@
 """The CRM in the change log and in search."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -16,7 +16,7 @@ from contextsite.changes.trackers import State
 from contextsite.database import chunks
 from contextsite.dates import clock
 from sources.crm import documents, selection
-from sources.crm.models import KINDS, Company, Contact, Reminder
+from sources.crm.models import KINDS, Company, Contact, ContactEmail, ContactPhone, Reminder
 from sources.search import searchables
 
 
@@ -82,6 +82,17 @@ def _describe(kind: str, state: State) -> tuple[str, str]:
     return title, " · ".join(part for part in parts if part and part != title)
 
 
+def _contacts(ids: Sequence[str]) -> Iterable[Contact]:
+    """Prefetching builds two query sets for every row, which an import of thousands feels."""
+    found = {row.pk: row for row in Contact.objects.select_related("company").filter(pk__in=ids).order_by()}
+    for contact in found.values():
+        contact.addresses_and_phones = []
+    for model in (ContactEmail, ContactPhone):
+        for detail in model.objects.filter(contact__in=ids):
+            found[detail.contact_id].addresses_and_phones.append(detail)
+    return found.values()
+
+
 def _entries(kind: str, ids: Sequence[str]) -> dict[str, searchables.Entry]:
     return {
         str(row.pk): searchables.Entry(
@@ -93,7 +104,7 @@ def _entries(kind: str, ids: Sequence[str]) -> dict[str, searchables.Entry]:
             metadata=documents.metadata(row),
         )
         for some in chunks(ids)
-        for row in selection.rows_of(kind).filter(pk__in=some)
+        for row in (_contacts(some) if kind == "contact" else selection.rows_of(kind).filter(pk__in=some))
     }
 
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 from contextsite import options, text
 from contextsite.changes.log import Log, Origin, recording
 from contextsite.changes.models import Filing
-from contextsite.database import chunks
+from contextsite.database import chunks, insert
 from contextsite.identity.caller import Caller
 from sources.crm.importing import matching
 from sources.crm.importing.matching import Outcome
@@ -137,11 +137,11 @@ def _add_details(outcomes: Sequence[Outcome]) -> None:
         old, new = outcome.before or nobody, outcome.after
         for key, address in new.emails.items():
             if key not in old.emails:
-                emails.append(ContactEmail(contact_id=outcome.pk, address=address, address_key=email_key(address)))
+                emails.append((outcome.pk, address, email_key(address)))
         for key, (label, number) in new.phones.items():
             if key not in old.phones:
-                phones.append(ContactPhone(contact_id=outcome.pk, label=label, number=number))
+                phones.append((outcome.pk, label, number))
             elif label != old.phones[key][0]:
                 ContactPhone.objects.filter(contact_id=outcome.pk or 0, number=number, label="").update(label=label)
-    ContactEmail.objects.bulk_create(emails)
-    ContactPhone.objects.bulk_create(phones)
+    insert(ContactEmail, ["contact_id", "address", "address_key"], emails)
+    insert(ContactPhone, ["contact_id", "label", "number"], phones)
