@@ -88,7 +88,7 @@ def _contacts(ids: Sequence[str]) -> Iterable[Contact]:
     for contact in found.values():
         contact.addresses_and_phones = []
     for model in (ContactEmail, ContactPhone):
-        for detail in model.objects.filter(contact__in=ids):
+        for detail in model.objects.filter(contact__in=list(found)):
             found[detail.contact_id].addresses_and_phones.append(detail)
     return found.values()
 
