@@ -29,12 +29,19 @@ class Census(NamedTuple):
     vectors: int
 
 
+def _joined(expression: str) -> str:
+    return f"group_concat({expression})" if connection.vendor == "sqlite" else f"string_agg(({expression})::text, ',')"
+
+
+def _arrays(query: str, values: Sequence[Any]) -> list[Numbers]:
+    with connection.cursor() as cursor:
+        cursor.execute(query, values)
+        return [np.fromstring(joined or "", dtype=np.int64, sep=",") for joined in cursor.fetchone()]
+
+
 def columns(expressions: Sequence[str], source: str, values: Sequence[Any]) -> list[Numbers]:
     """An array for each whole-number expression."""
-    join = "group_concat({})" if connection.vendor == "sqlite" else "string_agg(({})::text, ',')"
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT {', '.join(map(join.format, expressions))} FROM {source}", values)
-        return [np.fromstring(joined or "", dtype=np.int64, sep=",") for joined in cursor.fetchone()]
+    return _arrays(f"SELECT {', '.join(map(_joined, expressions))} FROM {source}", values)
 
 
 def narrow_rows() -> str:
@@ -69,14 +76,17 @@ def any_of(terms: Sequence[str], prefix: str = "") -> Postings:
     return Postings(passages, records, lengths, np.ones_like(passages))
 
 
+def _repeating(term: str) -> list[Numbers]:
+    """The passages at each of `REPEATS`. Asking the index for each is quicker than testing every passage."""
+    sources, values = zip(*(_holding([repeat_term(term, level)]) for level in REPEATS), strict=True)
+    column, source = ("rowid", "search_fts(%s)") if connection.vendor == "sqlite" else ("id", sources[0])
+    return _arrays("SELECT " + ", ".join([f"(SELECT {_joined(column)} FROM {source})"] * len(REPEATS)), values)
+
+
 def exactly(term: str) -> Postings:
-    if connection.vendor == "sqlite":
-        found = any_of([term])
-        for level in REPEATS if found.passages.size else ():
-            (repeating,) = columns(["rowid"], "search_fts(%s)", [f'"{repeat_term(term, level)}"'])
-            found.counts[np.isin(found.passages, repeating)] = level
-        return found
-    source, wanted = _holding([term])
-    count = "CASE " + " ".join(f"WHEN words @@ %s::tsquery THEN {level}" for level in REPEATS) + " ELSE 1 END"
-    repeats = [f"'{repeat_term(term, level)}'" for level in REPEATS]
-    return Postings(*columns(["p.id", "p.record", "p.length", count], source, [*repeats, wanted]))
+    found = any_of([term])
+    if found.passages.size:
+        for level, repeating in zip(REPEATS, _repeating(term), strict=True):
+            if repeating.size:
+                found.counts[np.isin(found.passages, repeating)] = level
+    return found
