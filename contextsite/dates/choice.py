@@ -9,6 +9,8 @@ from .moments import moment_of
 from .phrases import DAY_KINDS, Phrase
 from .pieces import Scene, Unsure, impossible
 
+_ITS_OCCASION = r" (?:the|my|our|your|his|her|their|\w+'s) (?:(?:[\w-]+ ){1,2}(?:on|at) )?"
+
 
 def gather(phrases: list[Phrase], scene: Scene) -> list[Phrase]:
     """Drop dates that are denied or only describe something, and join a lone time to its day."""
@@ -63,6 +65,25 @@ def _incidental(phrase: Phrase, scene: Scene) -> bool:
     )
 
 
+def counted_from(phrases: list[Phrase], shifts: list[Phrase], scene: Scene) -> list[Phrase]:
+    """In "2 days before her birthday on 3 August", the date that is named is not the one that is meant."""
+    for shift in shifts:
+        start, end = shift.spans[0]
+        later = [phrase for phrase in phrases if phrase.spans[0][0] >= end]
+        if later and not re.search(r"[.;!?\n]|,(?! which)| and ", gap := shift.gap(later[0], scene)):
+            is_clear = re.fullmatch(_ITS_OCCASION, gap + later[0].lead)
+        elif scene.follows(start, "remind (?:me|us)") and phrases:
+            is_clear = scene.precedes(end, r"(?: it| that| then)?(?:$|[,.!?\n]| please| to )")
+        else:
+            continue
+        counts_days = not shift.value("shift").seconds
+        if not is_clear or len(phrases) > 1 or (counts_days and not _is_dated(phrases[0])):
+            raise Unsure(f"Which date does “{shift.typed(scene)}” count from?")
+        # The occasion's own date stays in the title.
+        return [Phrase(shift.pieces + phrases[0].pieces, shift.spans)]
+    return phrases
+
+
 def choose(phrases: list[Phrase], scene: Scene) -> tuple[date | datetime, Phrase]:
     """The one date on the preferred side of now. Today competes on both sides."""
     found: list[tuple[date | datetime, Phrase]] = []
@@ -96,14 +117,11 @@ def choose(phrases: list[Phrase], scene: Scene) -> tuple[date | datetime, Phrase
     return when, reduce(add, (phrase for _, phrase in preferred))
 
 
-def _clause_before(phrase: Phrase, scene: Scene) -> str:
-    start = phrase.spans[0][0]
-    return re.split(r"[,;.\n]| and ", scene.words.text[max(0, start - 80) : start])[-1]
-
-
 def _reported(phrase: Phrase, scene: Scene) -> bool:
-    return bool(re.search(r"\b(?:met|spoke|saw|had|was|were|sent|got|\w{2,}[^e]ed)\b", _clause_before(phrase, scene)))
+    clause = scene.clause_before(phrase.spans[0][0])
+    return bool(re.search(r"\b(?:met|spoke|saw|had|was|were|sent|got|\w{2,}[^e]ed)\b", clause))
 
 
 def _planned(phrase: Phrase, scene: Scene) -> bool:
-    return bool(re.search(r"\b(?:will|follow[ -]up|due|remind|need to)\b|'ll\b", _clause_before(phrase, scene)))
+    clause = scene.clause_before(phrase.spans[0][0])
+    return bool(re.search(r"\b(?:will|follow[ -]up|due|remind|need to)\b|'ll\b", clause))

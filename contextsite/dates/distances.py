@@ -8,7 +8,7 @@ from dateutil.relativedelta import relativedelta
 from dateutil.rrule import weekdays
 
 from .pieces import Patterns, Piece, Scene, Unsure
-from .vocabulary import TH, UNIT, WEEKDAY, is_working_days, unit_length, weekday_number
+from .vocabulary import CLAUSE_END, TH, UNIT, WEEKDAY, is_working_days, unit_length, weekday_number
 
 patterns = Patterns()
 
@@ -82,6 +82,8 @@ def _week_of(match: re.Match[str], scene: Scene) -> Piece:
 def _offset(match: re.Match[str], scene: Scene) -> Piece | None:
     if scene.precedes(match.end(), r" (?:of|after|before|from)\b"):
         return None
+    if match[0].endswith("earlier") and scene.follows(match.start(), "remind (?:me|us)"):
+        return None
     return Piece("offset", distance(match["duration"], -1 if match.groupdict().get("back") else 1))
 
 
@@ -92,11 +94,20 @@ def _offset(match: re.Match[str], scene: Scene) -> Piece | None:
 )
 def _shift(match: re.Match[str], scene: Scene) -> Piece:
     words = match["duration"] or f"1 {match['unit']}"
-    return Piece("shift", distance(words, -1 if match.groupdict().get("back") else 1))
+    # "Ten minutes from the office" is no date.
+    return Piece("shift", distance(words, -1 if match.groupdict().get("back") else 1), match[0].endswith("from"))
+
+
+@patterns.reads(
+    rf"(?<=remind (?:me|us) )(?:{DURATION}|the day) (?:before(?:hand)?|earlier|ahead|in advance){CLAUSE_END}"
+)
+def _notice(match: re.Match[str], scene: Scene) -> Piece:
+    return Piece("shift", distance(match["duration"] or "1 day", -1))
 
 
 @patterns.reads(
     rf"in (?:a few|few|several|some|\d\d?(?:-| to | or )\d\d?) {UNIT}"
+    rf"|in (?:an?|1) {UNIT} or 2{CLAUSE_END}|(?:this )?{WEEKDAY} or (?:the )?next{CLAUSE_END}"
     r"|some ?time soon|some ?day|one of these days"
 )
 def _vague(match: re.Match[str], scene: Scene) -> Piece:

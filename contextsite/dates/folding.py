@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import cache
+from string import ascii_lowercase
 
 _LOOKALIKES = {"’": "'", "‘": "'", "ʼ": "'", "`": "'", "“": '"', "”": '"', "−": "-", "。": "."}
 _SPELLINGS = {
@@ -11,6 +13,7 @@ _SPELLINGS = {
     "tonight": "tonite 2nite",
     "yesterday": "yday",
     "next": "nxt",
+    "week": "wek weeek",
     "noon": "midday",
     "wednesday": "wensday wednsday",
     "february": "febuary",
@@ -18,6 +21,9 @@ _SPELLINGS = {
 }
 _RESPELL = {variant: word for word, variants in _SPELLINGS.items() for variant in variants.split()}
 
+# One slip in these leaves no other word. In shorter ones it can leave a name, such as Sundar or Frida.
+_LONG_WORDS = "tomorrow tuesday wednesday thursday saturday january february september october november december"
+_SHORT_WORDS = "monday friday sunday august"
 _ONES = "one|two|three|four|five|six|seven|eight|nine"
 _TEENS = "ten|eleven|twelve|thirteen|fourteen|fifteen|sixteen|seventeen|eighteen|nineteen"
 _TENS = "twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety"
@@ -33,6 +39,7 @@ _VALUES = {
 _SMALL = rf"(?:(?:{_TENS})(?:[ -](?:{_ONES}|{_FIRSTS}))?|{_TEENS}|{_ONES}|{'|'.join(_ORDINALS)})"
 _NUMBER = re.compile(rf"\b(?:oh (?:{_ONES})|{_SMALL}(?: (?:thousand|hundred)(?: (?:and )?{_SMALL})?)?)\b")
 _VARIANT = re.compile(rf"\b(?:{'|'.join(_RESPELL)})\b")
+_LONGISH = re.compile(r"\b[a-z]{6,10}\b")
 _MERIDIEM = re.compile(r"(?:(?<=\d)|(?<=\d ))([ap]) ?\. ?m\b(?: ?\.)?")
 _NOT_DATES = re.compile(
     r"""(?<![^\s(<"'])(?:https?://|www\.)\S+
@@ -66,6 +73,7 @@ class Folded:
         self.text = "".join(letters).rstrip()
         self._rewrite(_NOT_DATES, lambda _: "\ufffc")
         self._rewrite(_VARIANT, lambda match: _RESPELL[match[0]])
+        self._rewrite(_LONGISH, lambda match: _slips().get(match[0], match[0]))
         self._rewrite(_NUMBER, _digits)
         self._rewrite(_MERIDIEM, lambda match: f"{match[1]}m")
 
@@ -78,9 +86,24 @@ class Folded:
     def _rewrite(self, pattern: re.Pattern[str], replacement: Callable[[re.Match[str]], str]) -> None:
         for match in reversed(list(pattern.finditer(self.text))):
             start, end = match.span()
-            new = replacement(match)
+            if (new := replacement(match)) == match[0]:
+                continue
             self._origins[start:end] = [self.span(start, end)] * len(new)
             self.text = self.text[:start] + new + self.text[end:]
+
+
+@cache
+def _slips() -> dict[str, str]:
+    """Mistyped days and months, each with the word that was meant."""
+    found: dict[str, str] = {}
+    for word in f"{_LONG_WORDS} {_SHORT_WORDS}".split():
+        for head, tail in ((word[:cut], word[cut:]) for cut in range(1, len(word))):
+            typed = {head + tail[1:2] + tail[0] + tail[2:]}
+            if word in _LONG_WORDS:
+                typed |= {head + letter + rest for letter in ("", *ascii_lowercase) for rest in (tail, tail[1:])}
+            for slip in typed:
+                found[slip] = slip if found.get(slip, word) != word else word  # "Thuesday" could be either.
+    return found
 
 
 def _plain(letter: str) -> str:

@@ -3,7 +3,7 @@
 import re
 
 from .pieces import Patterns, Piece, Scene
-from .vocabulary import CLAUSE_END
+from .vocabulary import CLAUSE_END, NAMED_DAY
 
 patterns = Patterns()
 
@@ -45,3 +45,9 @@ def _person_and_amount(match: re.Match[str], scene: Scene) -> Piece | None:
 def _amount(match: re.Match[str], scene: Scene) -> Piece:
     """A "table for 2 tomorrow" is for two people."""
     return Piece("other", None)
+
+
+@patterns.reads(r"\d\d? (?:[a-z]+ ){1,2}(?:street|st|road|rd|avenue|ave|lane|square)")
+def _address(match: re.Match[str], scene: Scene) -> Piece | None:
+    is_proper = scene.words.typed(*match.span()).istitle() and not re.search(NAMED_DAY, match[0])
+    return Piece("other", None) if is_proper and scene.follows(match.start(), "at") else None

@@ -14,7 +14,15 @@ from .times import CLOSE_OF_BUSINESS, END_OF_DAY, PART_HOURS, Clock
 from .vocabulary import WEEKDAY_NAMES
 from .wording import day_and_month
 
-_EVENING_EVENT = r"(?:dinner|supper|drinks|table(?= for))(?: for \d+)?(?: (?:with|at)(?: \w+){1,3})?(?: is)?"
+_DETAILS = r"(?: for \d+)?(?: (?:with|at)(?: \w+){1,3})?(?: is)?(?: (?:on|at|from|around|@)){0,2}"
+# Events that settle an hour that would otherwise be read the other way, with those hours.
+_EVENTS = {
+    "evening": (
+        rf"(?:dinner|supper|drinks|party|concert|gig|movie|theatre|theater|table(?= for)){_DETAILS}",
+        (7, 8, 9),
+    ),
+    "morning": (rf"(?:breakfast|(?:wake|get)(?: me| us)? up|wake (?:me|us)|alarm){_DETAILS}", (4, 5, 6)),
+}
 
 
 def moment_of(phrase: Phrase, scene: Scene) -> date | datetime:
@@ -34,6 +42,8 @@ def moment_of(phrase: Phrase, scene: Scene) -> date | datetime:
         if clock is None:
             if said is None or (shift and shift.seconds):
                 raise Unsure(f"When is “{phrase.typed(scene)}”?")
+            if phrase.lead.endswith("after ") and not offset and said >= scene.today and scene.prefer == "future":
+                raise Unsure(f"Which day after “{phrase.typed(scene)}”?")
             return said
         moment = _at_clock(phrase, replace(scene, zone=zone, now=scene.now.astimezone(zone)), said, clock)
     return _later(moment, shift.seconds if shift else 0, scene)
@@ -46,7 +56,7 @@ def _later(moment: datetime, seconds: int, scene: Scene) -> datetime:
 def clock_of(phrase: Phrase, scene: Scene) -> Clock | None:
     part = (phrase.value("part") or (None,))[0]
     if clock := phrase.value("clock"):
-        return settle(clock, part or ("evening" if _is_evening_event(phrase, clock, scene) else None))
+        return settle(clock, part or part_implied(phrase, clock, scene))
     if part == "close":
         return Clock(CLOSE_OF_BUSINESS)
     if part == "morning" and scene.default_hour < 12:
@@ -54,14 +64,14 @@ def clock_of(phrase: Phrase, scene: Scene) -> Clock | None:
     return Clock(time(PART_HOURS[part])) if part else None
 
 
-def _is_evening_event(phrase: Phrase, clock: Clock, scene: Scene) -> bool:
+def part_implied(phrase: Phrase, clock: Clock, scene: Scene) -> str | None:
     """Dinner on Friday at 7 is in the evening, but the call about it need not be."""
-    start = min(phrase.spans)[0]
-    return (
-        7 <= clock.time.hour <= 9
-        and scene.follows(start, _EVENING_EVENT)
-        and not scene.follows(start, rf"(?:about|re|for|buy|order|plan|prep|confirm|cancel) (?:the )?{_EVENING_EVENT}")
-    )
+    start = min(piece.start for piece in phrase.pieces if piece.kind != "shift")
+    for part, (event, hours) in _EVENTS.items():
+        errand = rf"(?:about|re|for|buy|order|plan|prep|confirm|cancel) (?:the )?{event}"
+        if clock.time.hour in hours and scene.follows(start, event) and not scene.follows(start, errand):
+            return part
+    return None
 
 
 def settle(clock: Clock, part: str | None) -> Clock:

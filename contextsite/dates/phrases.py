@@ -16,6 +16,7 @@ _LEAD = re.compile(
     r"(?:(?:\b(?:on|at|by|for|in|around|about|before|after|due|from|until|till|til|through|ending|starting|starts"
     r"|beginning|over|during|some ?time|any ?time|no later than|as of|later|earlier):? )|@ ?){1,3}$"
 )
+_VERBS_WITH_IN = "check|sign|log|dial|clock|hand|fill"
 DAY_KINDS = frozenset({"days", "weekday", "month_day", "period", "offset", "instant"})
 
 
@@ -60,11 +61,14 @@ def find_phrases(scene: Scene) -> list[Phrase]:
             runs[-1].append(piece)
         elif piece.kind != "zone":
             runs.append([piece])
+    runs = [part for run in runs for part in _without_loose_shift(run)]
     phrases = []
     for index, run in enumerate(runs):
         start, end = run[0].start, run[-1].end
         floor = max(runs[index - 1][-1].end if index else 0, start - 40)
         lead = _LEAD.search(text, floor, start)
+        if lead and lead[0].startswith("in ") and scene.follows(lead.start(), _VERBS_WITH_IN):
+            lead = _LEAD.search(text, lead.start() + len("in "), start)
         start = lead.start() if lead else start
         end += text[end : end + 1] == ")" and "(" in text[start:end]
         alone = not text[:start].strip(" \"'(") and not text[end:].strip(" .!?\"')")
@@ -73,10 +77,13 @@ def find_phrases(scene: Scene) -> list[Phrase]:
     return phrases
 
 
+def _without_loose_shift(run: list[Piece]) -> list[list[Piece]]:
+    """A shift counts from what follows it, so "tomorrow, a week before the launch" is still tomorrow."""
+    return [run[:-1], run[-1:]] if len(run) > 1 and run[-1].kind == "shift" else [run]
+
+
 def _counts(run: list[Piece]) -> bool:
     kinds = {piece.kind for piece in run}
-    if kinds == {"shift"}:
-        return False
     return len(kinds) > 1 or bool(kinds & {"count", "length"}) or not all(piece.weak for piece in run)
 
 

@@ -66,6 +66,9 @@ class Scene:
     def precedes(self, position: int, pattern: str) -> bool:
         return bool(re.match(pattern, self.words.text[position : position + 40]))
 
+    def clause_before(self, position: int) -> str:
+        return re.split(r"[,;!?\n]|\.(?!\d)| and ", self.words.text[max(0, position - 80) : position])[-1]
+
     def nearest(self, days: Iterable[date]) -> tuple[date, ...]:
         """The days on the preferred side of today, nearest first, and then the others."""
         sign = 1 if self.prefer == "future" else -1

@@ -85,6 +85,11 @@ def _weekday(match: re.Match[str], scene: Scene) -> Piece:
     return Piece("days", (day,))
 
 
+@patterns.reads(r"t(?!uesday|hursday)[a-z]{1,4}sday")
+def _mistyped_weekday(match: re.Match[str], scene: Scene) -> Piece:
+    raise Unsure(f"Is “{scene.words.typed(*match.span())}” Tuesday or Thursday?")
+
+
 @patterns.reads(r"(?P<count>\d\d?) (?P<day>(?:mon|tues|wednes|thurs|fri|satur|sun)day)s (?P<way>from now|ago)")
 def _weekdays_away(match: re.Match[str], scene: Scene) -> Piece:
     sign = -1 if match["way"] == "ago" else 1

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, tzinfo
 
-from .choice import choose, gather
+from .choice import choose, counted_from, gather
 from .folding import Folded
 from .phrases import Phrase, find_phrases
 from .pieces import Order, Preference, Scene, Unsure, impossible
@@ -46,10 +46,11 @@ def resolve(
             series = series_of(phrases, scene)
             when = series.first if series.timed else series.first.date()
             return Resolution(when, series.first, str(series.rule), _spans(series.phrase, scene))
+        shifts = [phrase for phrase in phrases if phrase.kinds == {"shift"}]
         phrases = gather([phrase for phrase in phrases if phrase.kinds - {"count", "length", "shift"}], scene)
         if not phrases:
             return _foreign(scene)
-        when, phrase = choose(phrases, scene)
+        when, phrase = choose(counted_from(phrases, shifts, scene), scene)
         return Resolution(when, _filled(when, scene), "", _spans(phrase, scene))
     except Unsure as question:
         return Resolution(doubt=str(question))
@@ -76,7 +77,7 @@ def _foreign(scene: Scene) -> Resolution:
     import dateparser
 
     parsed = dateparser.parse(
-        scene.words.text,
+        " ".join(scene.words.original.split()),
         languages=["de", "fr", "es", "it", "pt", "nl"],
         settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"]},
     )

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 
-from .moments import clock_of, day_of, settle
+from .moments import clock_of, day_of, part_implied, settle
 from .phrases import DAY_KINDS, Phrase
 from .pieces import Piece, Scene, Unsure
 from .recurrence import localize, wall_times
@@ -93,7 +93,7 @@ def _sort(phrases: list[Phrase], scene: Scene) -> tuple[Phrase, Phrase | None, P
     """The pattern with its time, then the phrases that start and end it."""
     said, start, end = Phrase([], []), None, None
     repeat = next(phrase for phrase in phrases if "repeat" in phrase.kinds)
-    for phrase in phrases:
+    for phrase in (phrase for phrase in phrases if phrase.kinds != {"shift"}):
         if question := phrase.value("doubt"):
             raise Unsure(question)
         dated = bool(phrase.kinds & DAY_KINDS)
@@ -139,7 +139,7 @@ def _clocks(said: Phrase, scene: Scene) -> list[time]:
         if piece.kind == "repeat" and part:  # "every morning", "nightly"
             said += Phrase([Piece("part", (part[0], None))], [])
     part_name = (said.value("part") or (None,))[0]
-    clocks = [settle(clock, part_name) for clock in said.values("clock")]
+    clocks = [settle(clock, part_name or part_implied(said, clock, scene)) for clock in said.values("clock")]
     return sorted({clock.time for clock in clocks or filter(None, [clock_of(said, scene)])})
 
 

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from datetime import time
 
+from .amounts import A_DAY, is_it_a_time, unless_an_amount
 from .pieces import Patterns, Piece, Scene, Unsure
-from .vocabulary import CLAUSE_END, PART_OF_DAY, WEEKDAY
+from .vocabulary import CLAUSE_END, NAMED_DAY, PART_OF_DAY, WEEKDAY
 from .zones import ZONE
 
 patterns = Patterns()
@@ -16,6 +17,7 @@ PART_HOURS = {"morning": 9, "lunch": 12, "afternoon": 15, "evening": 18, "night"
 
 _TIME_LEAD = r"at|around|about|by|before|until|till|after|from"
 _DAY_OR_LEAD = rf"{_TIME_LEAD}|today|tomorrow|{WEEKDAY}"
+_ERRAND = r" (?:call|ring|phone|email|text|message|ping|send|ask|tell|meet|check|pay|buy|pick|take|go|leave|remind)\b"
 _CLOCK = r"(?P<hour>\d\d?)(?:[:.h](?P<minute>\d\d)(?::(?P<second>\d\d))?)?"
 
 
@@ -26,6 +28,14 @@ class Clock:
     next_day: bool = False  # the midnight that ends a day
     spoken: bool = False  # a bare hour, as opposed to 9:00
     last_hour: int | None = None  # where a range ends
+
+
+def _runs_on(match: re.Match[str], scene: Scene) -> bool:
+    """Whether the next word starts the matter, as in "at 3 call Ana" and "tomorrow at 9 dentist", and is no unit."""
+    if scene.precedes(match.end(), _ERRAND):
+        return True
+    is_plain_word = scene.precedes(match.end(), r" (?!per|each|msk|mph)[a-z]{2,}[a-rt-z]\b")
+    return is_plain_word and scene.follows(match.start(), f"{A_DAY} at")
 
 
 def _clock(hour: int, minute: int, second: int = 0, meridiem: str | None = None) -> time:
@@ -62,7 +72,9 @@ def _hours_and_minutes(match: re.Match[str], scene: Scene) -> Piece | None:
     hour, minute, mark = int(match["hour"]), int(match["minute"]), match["mark"]
     led = scene.follows(match.start(), _TIME_LEAD)
     ends = scene.precedes(match.end(), rf"{CLAUSE_END}| (?:{ZONE})\b")
-    if (mark == "." and not ends) or (not mark and not (ends and scene.follows(match.start(), "at"))):
+    if mark == "." and not (ends or _runs_on(match, scene)):
+        return is_it_a_time(match, scene) if scene.follows(match.start(), f"{A_DAY} at") else None
+    if not mark and not (ends and scene.follows(match.start(), "at")):
         return None
     if (hour, minute) == (24, 0):
         return Piece("clock", Clock(time(0), next_day=True))
@@ -70,7 +82,20 @@ def _hours_and_minutes(match: re.Match[str], scene: Scene) -> Piece | None:
         return None
     settled = not 1 <= hour <= 12 or match["hour"][0] == "0" or mark in ("h", "") or bool(match["unit"])
     said = time(hour, minute, int(match.groupdict().get("second") or 0))
-    return Piece("clock", Clock(said, settled), weak=mark == "." and not scene.follows(match.start(), "at|around"))
+    clock = Piece("clock", Clock(said, settled), weak=mark == "." and not scene.follows(match.start(), "at|around"))
+    return unless_an_amount(clock, match, scene) if mark in (".", "") and not match["unit"] else clock
+
+
+@patterns.reads(rf"(?P<hour>[01]?\d|2[0-3])(?P<minute>[0-5][05]){CLAUSE_END}")
+def _unpunctuated(match: re.Match[str], scene: Scene) -> Piece | None:
+    """As in "Tuesday at 830"."""
+    hour, padded = int(match["hour"]), match["hour"][0] == "0"
+    after_day = scene.follows(match.start(), NAMED_DAY)
+    if scene.follows(match.start(), "at") or (after_day and padded):
+        clock = Clock(time(hour, int(match["minute"])), settled=padded or hour > 12)
+        return unless_an_amount(Piece("clock", clock, weak=True), match, scene)
+    is_sum = re.search(r"\b(?:pa(?:y|id)|owes?|send|transfer|wire|invoice)\b", scene.clause_before(match.start()))
+    return is_it_a_time(match, scene) if after_day and not is_sum else None
 
 
 @patterns.reads(r"(?P<hour>\d\d?)(?:[ -](?P<minute>[0-5]\d))?(?P<sign> ?o'? ?clock|[ -]?ish|h)?")
@@ -85,8 +110,8 @@ def _bare_hour(match: re.Match[str], scene: Scene) -> Piece | None:
     if hour > 23 or (match["minute"] and scene.words.typed(*match.span())[0].isdigit() and not led):
         return None
     if sign in (None, "h") and not beside_day:
-        if not scene.precedes(match.end(), rf"{CLAUSE_END}| (?:{ZONE})\b"):
-            return None
+        if not (scene.precedes(match.end(), rf"{CLAUSE_END}| (?:{ZONE})\b") or (led and _runs_on(match, scene))):
+            return is_it_a_time(match, scene) if scene.follows(match.start(), f"{A_DAY} at") else None
         if not led and not scene.follows(
             match.start(), rf"by|about|before|for|tonight|today|tomorrow|{PART_OF_DAY}|{WEEKDAY}"
         ):
@@ -95,7 +120,9 @@ def _bare_hour(match: re.Match[str], scene: Scene) -> Piece | None:
             return None
     settled = not 1 <= hour <= 12 or sign == "h"
     clock = Clock(time(hour, int(match["minute"] or 0)), settled, spoken=True)
-    return Piece("clock", clock, weak=not (led or beside_day or sign not in (None, "h")))
+    if beside_day or sign not in (None, "h"):
+        return Piece("clock", clock)
+    return unless_an_amount(Piece("clock", clock, weak=not led), match, scene)
 
 
 @patterns.reads(
@@ -189,3 +216,30 @@ def _part_of_day(match: re.Match[str], scene: Scene) -> Piece:
     days = 0 if match["tonight"] else {"this": 0, "last": -1}.get(match["which"])
     weak = days is None and match["which"] != "in the" and not re.search("^mid|time$", match[0])
     return Piece("part", (part, days), weak)
+
+
+_LOOSE_PARTS = {
+    "am": "morning",
+    "before lunch": "morning",
+    "pm": "afternoon",
+    "arvo": "afternoon",
+    "after lunch": "afternoon",
+    "eve": "evening",
+    "after work": "evening",
+    "after dinner": "night",
+}
+
+
+@patterns.reads(rf"(?:{'|'.join(_LOOSE_PARTS)})(?! i\b){CLAUSE_END}")
+def _loose_part_of_day(match: re.Match[str], scene: Scene) -> Piece | None:
+    """As in "Friday pm"."""
+    is_name = scene.words.typed(*match.span()) == "Eve"
+    if " " not in match[0] and (is_name or not scene.follows(match.start(), NAMED_DAY)):
+        return None
+    return Piece("part", (_LOOSE_PARTS[match[0]], None), weak=True)
+
+
+@patterns.reads(r"later (?:on )?today")
+def _later_today(match: re.Match[str], scene: Scene) -> Piece | None:
+    part = "afternoon" if scene.now.hour < PART_HOURS["afternoon"] - 1 else "evening"
+    return Piece("part", (part, 0)) if not re.search(r"\d", scene.words.text) else None

@@ -9,6 +9,7 @@ MONTH_NAMES = (
 )
 
 WEEKDAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:mon|tues?|weds?|thu|thurs?|fri|sat|sun)\b\.?)"
+NAMED_DAY = rf"(?:today|tonight|tomorrow|{WEEKDAY})"
 MONTH = (
     r"(?:(?:january|february|march|april|may|june|july|august|september|october|november|december)(?![a-z])"
     r"|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)(?![a-z])\.?)"

@@ -31,6 +31,11 @@ _ZONE_NAMES = {
 }
 _ZONES = {name: zone for zone, names in _ZONE_NAMES.items() for name in names.split("|")}
 ZONE = "|".join(sorted(_ZONES, key=len, reverse=True))
+_REGIONS = ("pacific", "mountain", "central", "eastern")
+
+
+def _is_place(name: str) -> bool:
+    return len(name) > 4 or name == "nyc"
 
 
 @patterns.reads(
@@ -45,10 +50,8 @@ def _offset_zone(match: re.Match[str], scene: Scene) -> Piece:
 @patterns.reads(rf"(?P<name>{ZONE})(?P<time>(?: standard| daylight)? time)?")
 def _named_zone(match: re.Match[str], scene: Scene) -> Piece | None:
     name = match["name"]
-    if not match["time"] and (len(name) > 4 or name == "nyc"):
-        region = name in ("pacific", "mountain", "central", "eastern")
-        if not (region and scene.precedes(match.end(), CLAUSE_END)):
-            return None
+    if not match["time"] and _is_place(name) and not (name in _REGIONS and scene.precedes(match.end(), CLAUSE_END)):
+        return None
     # CST and IST each name several zones. The owner's own wins.
     own = name.upper() == scene.now.tzname()
     return Piece("zone", scene.zone if own else ZoneInfo(_ZONES[name]), weak=True)
@@ -62,3 +65,21 @@ def _iana_zone(match: re.Match[str], scene: Scene) -> Piece | None:
         return Piece("zone", ZoneInfo(match[0].title()), weak=True)
     except ZoneInfoNotFoundError:
         raise Unsure(f"Which time zone is “{match[0].title()}”?") from None
+
+
+@patterns.reads(rf"(?:[a-z]+ )?[a-z]+ time|(?:{ZONE}|[a-z]{{2,3}}t|msk){CLAUSE_END}")
+def _unknown_zone(match: re.Match[str], scene: Scene) -> Piece | None:
+    """As in "3pm her time". Taking it for the owner's own would be hours out."""
+    typed, name = scene.words.typed(*match.span()), match[0].removesuffix(" time")
+    if not scene.follows(match.start(), r"\d[\d:.]* ?[ap]m|\d\d?:\d\d|noon"):
+        return None
+    if name in _ZONES:  # "3pm London" may say where, and not by which clock.
+        unsure = name == match[0] and _is_place(name) and name not in _REGIONS
+    elif name == match[0]:
+        unsure = typed.isupper() and not scene.words.original.isupper()
+    else:
+        is_proper = typed[0].isupper() and {*_ZONES, "local", "my", "our"}.isdisjoint(name.split())
+        unsure = is_proper or name in ("his", "her", "their", "your")
+    if unsure:
+        raise Unsure(f"Which time zone is “{typed}”?")
+    return None

@@ -124,6 +124,18 @@ def test_ordinary_words_are_not_dates(text):
         ("Friday at 3 or 4", "3 or 4"),
         ("sometime next month", "next month"),
         ("in a few days", "a few days"),
+        ("in a day or two", "a day or two"),
+        ("this Thursday or next", "or next"),
+        ("chase them after Friday", "after “Friday”"),
+        ("cut the cake by 5 tomorrow", "“5” a time"),
+        ("sell at 12.50 tomorrow", "“12.50” a time"),
+        ("we got them at 12.50", "“12.50” a time"),
+        ("book flights for 2 on Friday", "“2” a time"),
+        ("dentist tues 830", "“830” a time"),
+        ("Thuesday at 3pm", "Tuesday or Thursday"),
+        ("3pm her time tomorrow", "time zone"),
+        ("tomorrow 9am GST", "time zone"),
+        ("remind me the day before the launch, which is July 9", "count from"),
         ("every minute", "How often"),
         ("every Feb 30", "never"),
         ("every day except holidays", "leave out"),
@@ -135,6 +147,66 @@ def test_asks_when_unsure(text, asks_about):
     assert (found.when, found.at, found.repeat) == (None, None, "")
     assert asks_about in found.doubt
     assert found.doubt.endswith("?")
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("cut the price by 5 tomorrow", "2027-06-08"),
+        ("send the budget by 5 tomorrow", "2027-06-08 17:00"),
+        ("drop off the keys by 5 tomorrow", "2027-06-08 17:00"),
+        ("buy the shares at 12.50", None),
+        ("sell the bike at 3 on Friday", "2027-06-11 15:00"),
+        ("pay rent Friday 1200", "2027-06-11"),
+        ("lunch at 12.50", "2027-06-08 12:50"),
+        ("yoga at 12.50 next Friday", "2027-06-18 12:50"),
+        ("every day at 7.30", "2027-06-08 07:30"),
+        ("schedule it for 3 on Friday", "2027-06-11 15:00"),
+        ("meet tomorrow at 10 Downing Street", "2027-06-08"),
+    ],
+)
+def test_the_clause_tells_a_time_from_an_amount(text, meant):
+    assert (local(text), read(text).doubt) == (meant, "")
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("remind me 2 days before her birthday on Aug 3", "2027-08-01"),
+        ("remind me 2 days before the party on Friday at 8", "2027-06-09 20:00"),
+        ("remind me an hour before my 5pm call", "2027-06-07 16:00"),
+        ("launch is July 9, remind me a week before", "2027-07-02"),
+        ("flight Friday 6pm, remind me 3 hours earlier", "2027-06-11 15:00"),
+        ("met Ana 2 weeks after the launch, follow up next Friday", "2027-06-18"),
+        ("call Ana tomorrow, a week before the launch", "2027-06-08"),
+        ("the hotel is 10 minutes from the office, meet at 3", "2027-06-07 15:00"),
+    ],
+)
+def test_notice_counts_from_its_occasion(text, meant):
+    assert local(text) == meant
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("call Ana Thrusday at 3pm", "2027-06-10 15:00"),
+        ("Firday at 3", "2027-06-11 15:00"),
+        ("Septmber 3 at 10am", "2027-09-03 10:00"),
+        ("call Sundar at 3pm", "2027-06-07 15:00"),
+        ("10 de novembro de 2027", "2027-11-10"),
+        ("remind me tomorrow at 3 call Ana", "2027-06-08 15:00"),
+        ("tomorrow at 11 dentist", "2027-06-08 11:00"),
+        ("dentist tuesday at 830", "2027-06-08 08:30"),
+        ("ping Sam friday pm", "2027-06-11 15:00"),
+        ("Friday am I free", "2027-06-11"),
+        ("tomorrow after work", "2027-06-08 18:00"),
+        ("later today", "2027-06-07 18:00"),
+        ("wake me every day at 6", "2027-06-08 06:00"),
+        ("concert on Friday at 8", "2027-06-11 20:00"),
+    ],
+)
+def test_hurried_typing(text, meant):
+    assert local(text) == meant
 
 
 def test_the_confirmation_pairs_the_date_with_its_own_weekday():
@@ -193,6 +265,8 @@ def test_hours_are_elapsed_time_and_days_keep_the_clock():
         ("Call Ana (tomorrow) about it.", "Call Ana about it."),
         ("Call Ana, by Friday, about it", "Call Ana about it"),
         ("İ 🎉  party\u00a0on June twenty-first!", "İ 🎉 party!"),
+        ("Check in on Friday", "Check in"),
+        ("2 days before her birthday on Aug 3", "her birthday on Aug 3"),
         ("Movie night Friday", "Movie night"),
         ("Remind me tomorrow to book a table for Friday", "Remind me to book a table for Friday"),
         ("Prepare for Friday’s board meeting tomorrow", "Prepare for Friday’s board meeting"),
