@@ -10,6 +10,8 @@ from contextsite.changes.receipts import Line, Receipt
 from contextsite.text import inline, shorten, shown
 from sources.provider import Operation, Provider
 
+ALREADY_ON_FILE = "That was already on file, so nothing changed."
+
 
 class RecordedProvider(Provider):
     """One call is one transaction, with one receipt. An operation's `apply` may return a remark for the owner."""
@@ -20,9 +22,9 @@ class RecordedProvider(Provider):
 
     def update(self, run: Run, changes: Sequence[Operation]) -> Result:
         with recording(run.caller, run.origin) as log:
-            remarks = [remark for change in changes if (remark := change.apply(self, run))]
+            remarks = list(dict.fromkeys(remark for change in changes if (remark := change.apply(self, run))))
         if log.filing is None:
-            remarks.append("That was already on file, so nothing changed.")
+            remarks.append(ALREADY_ON_FILE)
         said = "\n\n".join(inline(remark, 1000) for remark in remarks)
         data = {"remarks": remarks} if remarks else {}
         return Result(data, said, receipt=Receipt.of(log.filing) if log.filing else None)

@@ -80,6 +80,10 @@ def exact_answer(run: Run, query: CrmQuery) -> Answer | None:
             return _people_at(company, query.limit)
         case questions.About(name) if query.kind is None:
             return _about(run, name, query.limit)
+        case questions.Listing(kind, period, with_reminders=True) if query.kind is None:
+            found = _listed([_during(run, kind, period), _during(run, "reminder", period)], query.limit)
+            found.text = None if found.results else f"You have no meetings or reminders {period}."
+            return found
         case questions.Listing(kind, period) if query.kind in (None, kind):
             return _listing(run, kind, period, query.limit)
     return None
@@ -174,7 +178,7 @@ def _about(run: Run, name: str, limit: int) -> Answer | None:
     return found
 
 
-def _listing(run: Run, kind: str, period: str, limit: int) -> Answer:
+def _during(run: Run, kind: str, period: str) -> QuerySet[Any]:
     rows, today = selection.rows_of(kind), clock.local(run.now).date()
     monday = 7 - today.weekday()
     spans = {"today": (0, 1), "tomorrow": (1, 2), "this week": (0, monday), "next week": (monday, monday + 7)}
@@ -188,7 +192,11 @@ def _listing(run: Run, kind: str, period: str, limit: int) -> Answer:
         rows = rows.filter(status="pending", **({"due_at__lte": run.now} if period == "overdue" else {}))
     elif kind == "meeting":
         rows = rows.filter(starts_at__gte=clock.start_of(today)).order_by("starts_at")
-    found = _listed([rows], limit)
+    return rows
+
+
+def _listing(run: Run, kind: str, period: str, limit: int) -> Answer:
+    found = _listed([_during(run, kind, period)], limit)
     if not found.results:
         when = f" {period}" if period else " coming up" if kind == "meeting" else ""
         found.text = f"You have no {KINDS[kind].plural}{when}."

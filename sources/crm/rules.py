@@ -11,7 +11,8 @@ from contextsite.errors import Invalid, NotFound
 from sources.crm import queries
 from sources.crm.models import Reminder
 from sources.crm.provider import crm, file
-from sources.crm.reading import filings, is_question, questions
+from sources.crm.reading import answers, filings, is_question, questions
+from sources.recorded import ALREADY_ON_FILE
 from sources.source_tools import QueryTool
 
 ANSWER_LENGTH = 25
@@ -30,11 +31,29 @@ def answer_question(run: Run) -> Result | None:
     return gate.call(run, QueryTool(crm), {"question": run.words[:2000], "limit": ANSWER_LENGTH})
 
 
+def take_answer(run: Run) -> Result | None:
+    changes = [] if is_question(run.words) else answers.read(run.words, run.now)
+    return file(run, changes) if changes else None
+
+
+def look_up_name(run: Run) -> Result | None:
+    """A name alone says nothing to keep, so it asks who or what that is."""
+    said = re.fullmatch(r"((?:delete|remove) )?([^\W\d][^:#,<]{1,80})", commands.bare(run.words))
+    if not said or not queries.subjects_called(said[2]):
+        return None
+    result = gate.call(run, QueryTool(crm), {"question": f"tell me about {said[2]}", "limit": ANSWER_LENGTH})
+    if said[1]:
+        result.text = f"Nothing was deleted. Open the record and press Delete.\n\n{result.text}"
+    return result
+
+
 def small_talk(run: Run) -> Result | None:
     """These hold nothing to keep, and a note called "thanks" would only have to be deleted."""
     said = commands.bare(run.words)
     if said in ("thanks", "thank you", "ok", "okay"):
         return Result(text="Any time.")
+    if said in ("yes", "no", "nope", "neither", "never mind", "nevermind", "cancel"):
+        return Result(text="Nothing was changed.")
     if said in ("undo", "undo that"):
         return Result(text="Nothing was undone. Use Undo on the receipt, or on the [Activity](/activity/) page.")
     return Result(text=HELP) if said in ("help", "hi", "hey", "hello") else None
@@ -43,7 +62,7 @@ def small_talk(run: Run) -> Result | None:
 def file_words(run: Run) -> Result:
     try:
         changes, remarks = filings.read(run.words, run.now)
-        result = file(run, changes)
+        result = file(run, changes) if changes else Result(text=ALREADY_ON_FILE)
     except (Invalid, NotFound) as error:
         result = file(run, [{"op": "save_note", "body": run.words}])
         remarks = [f"I kept that as a note in your words, because I could not file it. {error.message}"]
@@ -93,6 +112,8 @@ def move_reminder(run: Run) -> Result | None:
 commands.owner_commands.add(finish_reminder, order=70)
 commands.owner_commands.add(move_reminder, order=70)
 commands.owner_fallbacks.add(answer_question, order=40)
+commands.owner_fallbacks.add(take_answer, order=70)
+commands.owner_fallbacks.add(look_up_name, order=75)
 commands.owner_fallbacks.add(small_talk, order=80)
 commands.owner_fallbacks.add(file_words, order=90)
 commands.owner_rescues.add(rescue_filing)

@@ -23,6 +23,8 @@ _NOT_DENIED = r"(?<!n['’]t)(?<!\bdont)(?<!\bnot)(?<!\bno)(?<!\bnever)"
 _TASK_BREAK = re.compile(
     rf"(?:,| [-–—]+)(?: (?:and|then|also|so))* (?={TASK})|(?<!\bto)(?<!\bwill){_NOT_DENIED} (?={FOLLOW_UP})", re.I
 )
+_OWN_TASK = re.compile(rf"(?<!\S)(\S+) (?:and )?(?=(?:(?:i )?need to|i have to|i['’]ll) {TASK})", re.I)
+_BEFORE_A_VERB = ("people", "team", "legal", "will", "may", "might", "still", "dont", "never", "really", "probably")
 _SENTENCE_END = re.compile(r"(?<!\w)([\w.]*)([.!?;]) +")
 _STARTS_A_CLAUSE = re.compile(rf"{_OPENERS}|(?:she|he|they|we|i|met|wants)\b", re.I)
 
@@ -58,5 +60,18 @@ def _split(sentence: str) -> Iterator[str]:
             parts.append(sentence[start : cut.start()])
             start = cut.end()
     for part in [*parts, sentence[start:]]:
-        is_whole = re.search(REMIND, part, re.I) or re.match(FOLLOW_UP, part, re.I)
-        yield from [part] if is_whole else _TASK_BREAK.split(part, maxsplit=3)
+        if re.search(REMIND, part, re.I) or re.match(FOLLOW_UP, part, re.I):
+            yield part
+            continue
+        for piece in _TASK_BREAK.split(part, maxsplit=3):
+            yield from _before_own_task(piece)
+
+
+def _before_own_task(piece: str) -> list[str]:
+    """ "met Bo need to send the deck" has no comma to cut at. "The lawyers need to sign" is no task of the owner's."""
+    for cut in _OWN_TASK.finditer(piece):
+        before = cut[1].lower()
+        may_be_its_subject = before.endswith(("s", "n't", "n’t")) or before in _BEFORE_A_VERB
+        if before in ("today", "yesterday") or not (may_be_its_subject or before in vocabulary.FUNCTION_WORDS):
+            return [piece[: cut.end(1)], piece[cut.end() :]]
+    return [piece]

@@ -5,14 +5,16 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from contextsite import text
-from sources.crm.models import Note
+from sources.crm.models import Note, Reminder
 from sources.crm.reading import collections, encounters, mentions, profiles, records, saves, tasks
 from sources.crm.reading.clauses import REMIND, clauses
+from sources.crm.reading.people import read_employer
 from sources.crm.reading.plan import Plan
 
 # A longer message is a document, and is kept whole.
 LONGEST_READ = 4000
-WAITS_FOR_A_DATE = timedelta(minutes=15)
+# The same words again within this time were sent twice, and are no second note.
+SAID_TWICE = timedelta(hours=1)
 NOT_UNDERSTOOD = "I found no contact, reminder or meeting in that, so I kept it as a note in your words."
 _NOTE = re.compile(r"(?:(?:add |make |take )?(?:a )?note(?: to self)? ?[:—–]|note (?:that|-) )\s*(\S.*)", re.I | re.S)
 
@@ -26,41 +28,43 @@ def is_plainly_a_filing(words: str) -> bool:
 
 def read(words: str, now: datetime) -> tuple[list[dict[str, Any]], list[str]]:
     """The changes to make, and what to tell the owner."""
+    plan = plan_for(words, now)
+    contacts = [save for person in plan.people if (save := saves.contact(person))]
+    plan.remarks += filter(None, map(saves.namesake_remark, plan.people))
+    if not plan.needs_note:
+        return [*contacts, *plan.changes], plan.remarks
+    said = _NOTE.fullmatch(words)
+    note = saves.note(plan, said[1] if said else words)
+    if same := Note.objects.filter(body=note["body"], untrusted=False, created_at__gte=now - SAID_TWICE).first():
+        # "In two hours" is a later time by now, so only its title shows that a reminder is the same one.
+        titles = set(Reminder.objects.filter(created_at__gte=same.created_at).values_list("title", flat=True))
+        changes = [change for change in plan.changes if change.get("title") not in titles]
+        return [*contacts, *changes], plan.remarks if plan.undated else []
+    return [*contacts, note, *plan.changes], plan.remarks
+
+
+def plan_for(words: str, now: datetime) -> Plan:
     plan = Plan(words, now)
-    if said := _NOTE.fullmatch(words):
-        return [saves.note(plan, said[1], [])], []
-    if len(words) <= LONGEST_READ and records.record(plan):
-        return [*plan.changes, *([saves.note(plan, words, [])] if plan.needs_note else [])], plan.remarks
-    if dated := _answer_to_when(plan):
-        return dated, []
-    for clause in _parts(plan) if len(words) <= LONGEST_READ else []:
-        if not any(reader(plan, clause) for reader in _READERS):
-            plan.needs_note = True
+    is_a_note = bool(_NOTE.fullmatch(words))
+    if not is_a_note and len(words) <= LONGEST_READ:
+        if records.record(plan):
+            return plan
+        for clause in _parts(plan):
+            read_clause(plan, clause)
     if not (plan.people or plan.changes or plan.remarks):
-        return [saves.note(plan, words, [])], [NOT_UNDERSTOOD]
+        plan.needs_note = True
+        plan.remarks += [] if is_a_note else [NOT_UNDERSTOOD]
     if plan.people:
         mentions.attach_details(plan.people, words)
-    contacts = [save for person in plan.people if (save := saves.contact(person))]
-    note = [saves.note(plan, words, plan.people)] if plan.needs_note else []
-    return [*contacts, *note, *plan.changes], plan.remarks
+        encounters.drop_venues(plan)
+    return plan
 
 
-def _answer_to_when(plan: Plan) -> list[dict[str, Any]]:
-    """A bare date, just after a reminder was kept as a note for want of one, sets that reminder."""
-    if not plan.is_only_a_date(plan.words):
-        return []
-    last = Note.objects.order_by("pk").last()
-    if last is None or last.untrusted or last.created_at < plan.now - WAITS_FOR_A_DATE or len(last.body) > LONGEST_READ:
-        return []
-    earlier = Plan(last.body, plan.now)
-    for clause in _parts(earlier):
-        any(reader(earlier, clause) for reader in _READERS)
-    if len(earlier.undated) != 1:
-        return []
-    clause, people = earlier.undated[0]
-    dated = Plan(last.body, plan.now, latest=people)
-    tasks.reminder(dated, f"{clause.rstrip(' .!?')} {plan.words}")
-    return dated.changes
+def read_clause(plan: Plan, clause: str) -> None:
+    if not any(reader(plan, clause) for reader in _READERS):
+        plan.needs_note = True
+    if len(plan.latest) == 1:
+        read_employer(plan.latest[0], clause)
 
 
 def _parts(plan: Plan) -> list[str]:
@@ -91,5 +95,8 @@ _READERS = (
     profiles.birthday,
     profiles.address_or_number,
     _collection,
+    profiles.new_job,
+    profiles.card,
     profiles.introduction,
+    encounters.appointment,
 )

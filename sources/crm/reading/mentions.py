@@ -37,9 +37,13 @@ def known_people(words: str) -> list[str]:
 def opening_first_name(words: str) -> list[str]:
     """The "Robin" of "Robin prefers mornings", if somebody is called that."""
     found = re.match(r"([^\W\d_]{2,40})(?:['’]s)? (?![A-Z])", words)
-    if not found or not found[1].istitle() or found[1].lower() in vocabulary.FUNCTION_WORDS | {"will", "may", "do"}:
+    if not found or found[1].lower() in vocabulary.FUNCTION_WORDS | {"will", "may", "do"}:
         return []
-    return [found[1]] if matching.partly_named(found[1]).exists() else []
+    # With no capital to go by, a verb must follow: not "mark the boxes".
+    has_verb = re.match(r"(?:said|\w{3,}(?:s|ed))\b", words[found.end() :])
+    if not (found[1].istitle() or (found[1].islower() and has_verb)):
+        return []
+    return [found[1].title()] if matching.partly_named(found[1]).exists() else []
 
 
 def companies(words: str) -> list[int | str]:
@@ -67,6 +71,11 @@ def phones(words: str) -> list[re.Match[str]]:
     ]
 
 
+def is_named_after(address: str, person: Person) -> bool:
+    local = name_key(address.partition("@")[0])
+    return any(len(part) > 1 and part in local for part in name_key(person.name).split())
+
+
 def attach_details(people: list[Person], words: str) -> None:
     """An address goes to whoever it is named after, and otherwise, like a number, to whoever was named before it."""
 
@@ -75,8 +84,9 @@ def attach_details(people: list[Person], words: str) -> None:
         return max(people, key=lambda person: before.rfind(name_key(person.name).split(" ")[0]))
 
     for found in EMAIL.finditer(words):
-        local = name_key(found[0].partition("@")[0])
-        named = [one for one in people if any(len(part) > 1 and part in local for part in name_key(one.name).split())]
+        if any(found[0] in one.emails for one in people):
+            continue
+        named = [one for one in people if is_named_after(found[0], one)]
         # "Told me to write to legal@..." is somebody else's address.
         is_another = re.search(
             r"(?i)\b(?:to|cc|with|assistant|colleague|boss)(?: is)?\W*$", words[: found.start()][-30:]
@@ -84,4 +94,5 @@ def attach_details(people: list[Person], words: str) -> None:
         if named or not is_another:
             (named[0] if len(named) == 1 else named_before(found.start())).emails.append(found[0])
     for found in phones(words):
-        named_before(found.start()).phones.append(found[0])
+        if not any(found[0] in one.phones for one in people):
+            named_before(found.start()).phones.append(found[0])

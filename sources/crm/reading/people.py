@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import Any
 
-from sources.crm.models import Company
+from sources.crm.models import Company, Contact
+from sources.crm.reading import places
 from sources.crm.reading import vocabulary as words
 from sources.crm.services import matching
 from sources.crm.values import EMAIL
@@ -17,16 +19,16 @@ _MONTH_AND_DAY = re.compile(
 )
 _CLOCK = re.compile(r" *(?:\d\d?(?:[:.]\d\d)? ?(?:[ap]m\b|[,.;]|$|(?=[a-z]+\b)(?<= ))|\d+[:/-]\d|[+(]?\d{3}[ )-])")
 _ADDRESS = re.compile(rf"[ ,]*[<(]?{EMAIL.pattern}[>)]?")
-_PLACED = re.compile(r",? +(?:(?:who |she |he )?works (?:at|for) |(from|at|of) )| *@ *", re.I)
+_PLACED = re.compile(r",? +(?:(?:who |she |he )?(?:now )?works (?:at|for) |(from|at|of) )| *@ *", re.I)
 _ROLE = re.compile(
     r"(?: *[,(–—-] *| +(?=the ))(?:(?:who is|who's|she's|he's|she is|he is) )?(?:(?:the|an?|their) )?", re.I
 )
 _AND = re.compile(r",? +(?:and|&) +|, +", re.I)
-_AT_A_VENUE = re.compile(
-    r" (?:at|in) [^,.;]{1,40}?(?= from )| (?:on |last )?(?:to|yester|mon|tues|wednes|thurs|fri|satur|sun)day"
-    r"(?= (?:from|at|of) )",
-    re.I,
+DAY_BEFORE_A_COMPANY = re.compile(
+    r" (?:on |last )?(?:to|yester|mon|tues|wednes|thurs|fri|satur|sun)day(?= (?:from|at|of) )", re.I
 )
+_AT_A_VENUE = re.compile(rf" (?:at|in) [^,.;]{{1,40}}?(?= from )|{DAY_BEFORE_A_COMPANY.pattern}", re.I)
+_SAID_OF_THEM = re.compile(r"(?:^|,|\bs?he)(?= (?:now )?works (?:at|for) )|\bs?he(?: is|['’]?s)(?= )", re.I)
 _VENUE = re.compile(r"(?i)\b(?:park|cafe|café|hotel|restaurant|bar|station|airport|conference|summit|office)$")
 # Function words that are also names, when written with a capital.
 _ALSO_NAMES = ("an", "he", "so", "to", "you", "more", "back", "can", "my")
@@ -41,8 +43,14 @@ class Person:
     role: str = ""
     # Whether the company followed a bare "at", which may only say where they met.
     may_be_venue: bool = False
+    # Whether the company was said only of the next person: "Ana and Bo from Globex".
+    shares_company: bool = False
     emails: list[str] = field(default_factory=list)
     phones: list[str] = field(default_factory=list)
+    # Other fields of the contact, such as a birthday.
+    facts: dict[str, Any] = field(default_factory=dict)
+    # Set when the words leave no doubt which contact this is.
+    on_file: Contact | None = None
 
 
 def _is_ordinary(word: str) -> bool:
@@ -126,6 +134,7 @@ def _company(line: str, at: int) -> tuple[str, int]:
     is_venue = line[:start].endswith(" at ") and bool(_VENUE.search(name))
     is_common = (
         is_venue
+        or places.is_place(name)
         or (all(map(_is_ordinary, taken)) and not (is_brand and len(taken) == 1))
         or name.lower().startswith(("cafe ", "café ", "hotel "))
     )
@@ -156,19 +165,45 @@ def _role(line: str, at: int) -> tuple[str, int]:
     return "", at
 
 
+def _past_a_place(line: str, at: int) -> int:
+    """Skip the "from Berlin" of "Ana from Berlin who works at Globex"."""
+    if said := re.match(r" from ([\w.-]+(?: [\w.-]+){0,3})", line[at:], re.I):
+        parts, start = said[1].split(), at + said.start(1)
+        for name in (" ".join(parts[:count]).rstrip(".") for count in range(len(parts), 0, -1)):
+            if places.is_place(name) and not _company(line, start)[0]:
+                return start + len(name)
+    return at
+
+
+def read_employer(person: Person, clause: str) -> None:
+    """From "she is the CTO at Finly" or "he works at Hooli", anywhere in the clause."""
+    if (person.company and not person.may_be_venue) or not (said := _SAID_OF_THEM.search(f" {clause}")):
+        return
+    rest, found = f" {clause}"[said.end() :], Person(person.name)
+    works = re.match(r" (?:now )?works ", rest, re.I)
+    _position(found, rest if works else f",{rest}", 0)
+    if found.company and (found.role or works):
+        person.company, person.role, person.may_be_venue = found.company, found.role or person.role, False
+
+
 def _position(person: Person, line: str, at: int) -> int:
     """Read the role and the company, in either order."""
     if address := _ADDRESS.match(line, at):
         at = address.end()
     person.role, at = _role(line, at)
-    if venue := _AT_A_VENUE.match(line, at):
-        at = venue.end()
-    if placed := _PLACED.match(line, at):
+    venue = _AT_A_VENUE.match(line, at)
+    at = _past_a_place(line, at)
+    if placed := _PLACED.match(line, venue.end() if venue else at):
         person.company, end = _company(line, placed.end())
         person.may_be_venue = (placed[1] or "").lower() == "at" and not person.role
         at = end if person.company else at
     elif inside := re.match(r", *(?=[^,()]+\))" if person.role else r" *\((?=[A-Z][^()]*\))", line[at:]):
         person.company, at = _company(line, at + inside.end())
+    elif listed := re.match(r", +(?=([^,.;@]{2,60})(?:[,.;]|$))", line[at:]):  # "Bo Li, CTO, Initech"
+        company, end = _company(line, at + listed.end())
+        is_whole = company and end >= at + listed.end(1)
+        if is_whole and ((person.role and listed[1][0].isupper()) or matching.by_name(Company, company)):
+            person.company, at = company, end
     if person.company and not person.role:
         role, end = _role(line, at)
         if role and not _PLACED.match(line, end):
@@ -205,7 +240,9 @@ def _person(line: str, at: int, *, is_certain: bool) -> tuple[Person | None, int
         has_evidence = (
             person.company or person.role or EMAIL.search(line) or matching.partly_named(person.name).exists()
         )
-        is_name = not any(map(_is_ordinary, parts)) and (len(own) <= 3 if has_evidence else len(own) == 2)
+        # "Met priya", but not "met auditors".
+        is_plain = len(own) == 2 or (len(own) == 1 and line.islower() and not own[0].endswith(("s", "ing")))
+        is_name = not any(map(_is_ordinary, parts)) and (len(own) <= 3 if has_evidence else is_plain)
     return (person, end) if is_name else (None, at)
 
 
@@ -230,7 +267,9 @@ def read_people(line: str, *, is_certain: bool = False) -> tuple[list[Person], i
         if not joined:
             break
         start, after_comma = joined.end(), joined[0].strip() == ","
-    if people and not any(person.company for person in people[:-1]) and not people[-1].role:
+    is_placed_once = len(re.findall(" from ", line[:end])) < 2 and not any(person.company for person in people[:-1])
+    if people and is_placed_once and not people[-1].role:
         for person in people[:-1]:  # "Ana and Bo from Globex"
-            person.company, person.may_be_venue = people[-1].company, True
+            person.company, person.may_be_venue = people[-1].company, people[-1].may_be_venue
+            person.shares_company = True
     return people, end

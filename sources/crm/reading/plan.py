@@ -18,9 +18,10 @@ class Plan:
     people: list[Person] = field(default_factory=list)
     # Those named last, whom "her" or a bare "follow up" means.
     latest: list[Person] = field(default_factory=list)
+    met_in_person: list[Person] = field(default_factory=list)
     changes: list[dict[str, Any]] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
-    # The reminders that gave no date, each with the people that it was about.
+    # The reminders and meetings that gave no clear date, each with the people that it was about.
     undated: list[tuple[str, list[Person]]] = field(default_factory=list)
     needs_note: bool = False
     occurred_at: datetime | None = None
@@ -29,8 +30,9 @@ class Plan:
     def names(self) -> str:
         return " and ".join(person.name for person in self.latest)
 
-    def ask_when(self, what: str, doubt: str) -> None:
+    def ask_when(self, what: str, clause: str, doubt: str) -> None:
         self.needs_note = True
+        self.undated.append((clause, self.latest))
         self.remarks.append(f"I kept that as a note, and set no {what} yet. {doubt or 'When should it be?'}")
 
     def add_people(self, people: list[Person]) -> None:

@@ -56,6 +56,11 @@ _LISTING = re.compile(
     re.I,
 )
 _DUE = re.compile(r"what(?: is|'s) (?:due|(?P<late>overdue))(?: (?P<period>today|tomorrow|this week|next week))?", re.I)
+_AGENDA = re.compile(
+    r"what(?:(?: do i have| have i got)(?: on| planned| to do)?|(?: is|'s) on)"
+    r"(?: for)? (today|tomorrow|this week|next week)",
+    re.I,
+)
 
 
 @dataclass(frozen=True)
@@ -73,10 +78,13 @@ class Listing:
     kind: str
     # "", "overdue", "today", "tomorrow", "this week" or "next week".
     period: str = ""
+    # "What do I have today" asks for meetings, and these too.
+    with_reminders: bool = False
 
 
 def _plain(words: str) -> str:
-    return _OPENING.sub("", text.one_line(words[:2000]).replace("’", "'"))
+    line = _OPENING.sub("", text.one_line(words[:2000]).replace("’", "'"))
+    return re.sub(r"(?i)^(what|who|when|where)s\b", r"\1's", line)
 
 
 def is_question(words: str) -> bool:
@@ -106,6 +114,8 @@ def intent(words: str) -> PeopleAt | About | Listing | None:
         kind = "reminders" if kind.startswith(("to", "task", "follow")) else kind
         period = "overdue" if parts["late"] or parts.get("also_late") else parts["period"] or ""
         return Listing("company" if kind == "companies" else kind[:-1], period.lower())
+    if found := _AGENDA.fullmatch(line):
+        return Listing("meeting", found[1].lower(), with_reminders=True)
     if found := _PEOPLE_AT.fullmatch(line):
         return PeopleAt(found[1].strip("\"“”' "))
     if found := _ABOUT.fullmatch(line):

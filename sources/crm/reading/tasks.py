@@ -4,6 +4,7 @@ import re
 
 from contextsite import dates, text
 from contextsite.dates import clock
+from sources.crm.models import name_key
 from sources.crm.reading import saves
 from sources.crm.reading.clauses import FOLLOW_UP, REMIND, TASK
 from sources.crm.reading.people import read_people
@@ -36,14 +37,14 @@ def reminder(plan: Plan, clause: str) -> bool:
     is_past = found.at is not None and found.at < clock.start_of(clock.local(plan.now).date())
     if found.at is None or is_past:
         if asked or follows:
-            plan.ask_when("reminder", "That date has passed. When should it be?" if is_past else found.doubt)
-            plan.undated += [] if is_past else [(clause, plan.latest)]
+            plan.ask_when("reminder", clause, "That date has passed. When should it be?" if is_past else found.doubt)
         return bool(asked or follows)
     task = re.sub(rf"^\W*(?:{opener.re.pattern})", "", dates.without_dates(clause, found), flags=re.I)
     task = re.sub(r"(?i)^[ ,:]*(?:(?:to|that|about|of) )?|,? please$", "", task.rstrip(" .!?")) if asked else task
     title = _titled(plan, f"follow up {task.strip()}" if opener is follows else task)
     change = {"op": "save_reminder", "title": text.shorten(title, 300), "due": found.at.isoformat()}
-    plan.changes.append({**change, "repeat": found.repeat, "contacts": saves.links(plan.latest, clause)})
+    named = [one for one in plan.latest if set(name_key(one.name).split()) & set(re.findall(r"\w+", name_key(clause)))]
+    plan.changes.append({**change, "repeat": found.repeat, "contacts": saves.links(named or plan.latest, clause)})
     plan.needs_note |= len(title) > 300
     return True
 

@@ -21,6 +21,7 @@ FUNCTION_WORDS = _words("""
     was we were what when where which while who whose with would yesterday you your everyone everybody anyone
     monday tuesday wednesday thursday friday saturday sunday mon tue tues wed thu thur thurs fri
     email e-mail phone mobile cell tel follow remind interested looking asked discussed likes prefers works went
+    myself well
 """)
 
 # Things that one meets, or meets with or at, and that are not names.

@@ -4,7 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from sources.crm.models import Collection, Contact, Meeting, Note, Record, Reminder
+from contextsite.dates import clock
+from sources.crm.models import Collection, Company, Contact, Meeting, Note, Record, Reminder
 from sources.crm.provider import crm
 from sources.crm.reading import is_question
 from tests.sources.crm.test_rules import people, reminders
@@ -97,10 +98,12 @@ def test_a_date_answers_the_question_of_when(say, now):
     assert (Reminder.objects.count(), Note.objects.first().body) == (1, "Thursday")
 
 
-def test_a_first_name_changes_no_contact_and_the_reply_says_so(say, save):
+def test_a_first_name_changes_no_contact_until_the_owner_confirms(say, save):
     save("contact", name="Bo Li")
-    assert "changed no contact" in say("Bo's birthday is July 9").markdown
+    assert "Who did you mean?" in say("Bo's birthday is July 9").markdown
     assert Contact.objects.get().birthday == ""
+    say("yes")
+    assert Contact.objects.get().birthday == "--07-09"
 
 
 @pytest.mark.parametrize(("words", "reply"), [("thanks!", "Any time"), ("help", "rundown"), ("undo", "Nothing was")])
@@ -164,3 +167,98 @@ def test_the_status_says_what_search_is_doing(save, monkeypatch):
     assert crm.status().detail == "1 contact, 0 notes"
     monkeypatch.setattr("sources.search.meaning.background.remark", lambda: "Downloading the search model.")
     assert crm.status().detail == "1 contact, 0 notes. Downloading the search model."
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("met Ana from Berlin", ["Ana"]),
+        ("met ana ruiz from new york, she runs a studio", ["Ana Ruiz"]),
+        ("met Ana Ruiz from Peru who works at Globex", ["Ana Ruiz|Globex"]),
+        ("met Ana Ruiz from Boston Robotics", ["Ana Ruiz|Boston Robotics"]),
+        ("met Ana Ruiz from São Paulo and Bo Li from Initech", ["Ana Ruiz", "Bo Li|Initech"]),
+        ("met Ana at Blue Bottle", ["Ana"]),
+        ("had lunch with Ana Ruiz and Bo Li at Blue Bottle", ["Ana Ruiz", "Bo Li"]),
+        ("spoke to Ana Ruiz at Globex", ["Ana Ruiz|Globex"]),
+        ("met Ana Ruiz at Globex Inc", ["Ana Ruiz|Globex Inc"]),
+        ("met Ana Ruiz at Globex, ana@globex.example", ["Ana Ruiz|Globex||ana@globex.example"]),
+        ("met john at the expo he works at hooli", ["John|Hooli"]),
+        ("Met Cy Park today. She's the CTO at Hooli.", ["Cy Park|Hooli|CTO"]),
+        ("met jake and emma from hooli", ["Jake|Hooli", "Emma|Hooli"]),
+        ("met w/ a guy named Bo Li from Initech", ["Bo Li|Initech"]),
+        ("bo li is the cfo at initech", ["Bo Li|Initech|CFO"]),
+        ("bo li bo@x.example", ["Bo Li|||bo@x.example"]),
+        ("Bo Li, CTO, Initech, bo@x.example, 202-555-0117", ["Bo Li|Initech|CTO|bo@x.example|202-555-0117"]),
+        ("add bo li 202-555-0117", ["Bo Li|||202-555-0117"]),
+        ("met auditors today", []),
+        ("wifi password 12345678", []),
+        ("standing desk works for tall people", []),
+    ],
+)
+def test_only_an_employer_becomes_a_company(say, words, expected):
+    say(words)
+    assert people() == expected and not Company.objects.filter(contacts=None).exists()
+
+
+def test_a_company_on_file_is_no_place(say, save):
+    assert "“Ana Ruiz works at Globex”" in say("met Ana Ruiz at Globex").markdown
+    say("Ana Ruiz works at Globex")
+    save("company", name="Phoenix")
+    say("met Bo Li at Globex")
+    say("met Cy Park from Phoenix")
+    assert people() == ["Ana Ruiz|Globex", "Bo Li|Globex", "Cy Park|Phoenix"]
+
+
+def test_a_new_job_moves_the_contact_and_a_namesake_is_pointed_out(say, save):
+    save("contact", name="Bo Li", company="Initech", emails=["bo@x.example"])
+    say("bo li now works at hooli")
+    say("bo li phone 202-555-0117")
+    assert people() == ["Bo Li|Hooli||bo@x.example|202-555-0117"]
+    assert "You also know Bo Li (Hooli)" in say("met Bo Li from Globex").markdown
+
+
+@pytest.mark.parametrize(
+    ("words", "title"),
+    [
+        ("Meeting with Bo Li on Thursday at 3pm", "Meeting with Bo Li"),
+        ("meeting with Bo Li Thursday at Blue Bottle 3pm", "Meeting with Bo Li"),
+        ("call with hooli thursday at 3pm", "Call with Hooli"),
+        ("dentist appointment thursday 3pm", "Dentist appointment"),
+    ],
+)
+def test_a_meeting_keeps_its_day(say, words, title):
+    say(words)
+    meeting = Meeting.objects.get()
+    assert (meeting.title, clock.describe(meeting.starts_at)) == (title, "Thursday 10 June, 15:00")
+    assert people() == (["Bo Li"] if "Bo" in words else [])
+
+
+def test_a_task_needs_no_comma_but_must_be_the_owners(say):
+    say("met bo li from initech need to send him the deck by friday")
+    say("met cy park from hooli the lawyers need to review it by friday")
+    assert reminders() == [("Send Bo Li the deck", "06-11 09:00")]
+
+
+def test_a_follow_up_that_names_one_person_is_theirs_alone(say):
+    say("met Bo Li and Cy Park from Initech, follow up with Cy on Friday")
+    assert str(Reminder.objects.get().contacts.get()) == "Cy Park"
+
+
+def test_the_same_words_twice_are_filed_once(say, now):
+    words = "met Bo Li from Initech, follow up in 2 hours"
+    say(words)
+    now.shift(timedelta(minutes=5))
+    assert "already on file" in say(words).markdown
+    assert (Note.objects.count(), Reminder.objects.count()) == (1, 1)
+    now.shift(timedelta(days=1))
+    say(words)
+    assert (Note.objects.count(), Reminder.objects.count()) == (2, 2)
+
+
+def test_a_name_alone_and_a_days_plans_are_looked_up(say):
+    say("meeting with Bo Li today 5pm. remind me at 6pm to pay the rent")
+    assert "Meeting with Bo Li" in say("bo li").markdown
+    assert "Nothing was deleted" in say("delete Bo Li").markdown
+    assert all(part in say("what do i have today").markdown for part in ("Meeting with Bo Li", "Pay the rent"))
+    assert "Pay the rent" in say("whats due this week").markdown
+    assert (Note.objects.count(), Contact.objects.count()) == (0, 1)

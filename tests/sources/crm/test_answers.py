@@ -1,0 +1,83 @@
+"""Answering the questions that the rules ask."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from contextsite.agent import turns
+from sources.crm.models import Contact, Meeting, Note, Reminder
+from tests.sources.crm.test_rules import people, reminders
+
+
+@pytest.fixture(autouse=True)
+def robins(save):
+    save("contact", name="Robin Elm", company="Quartz Labs", phones=["work: 202-555-0100"])
+    save("contact", name="Robin Fir")
+
+
+def linked(model):
+    return [str(contact) for contact in model.objects.get().contacts.all()]
+
+
+@pytest.mark.parametrize("answer", ["Robin Elm", "elm", "I meant Robin Elm.", "the one at quartz labs"])
+def test_a_name_links_what_was_just_filed(say, answer):
+    assert say("met Robin, follow up Friday").markdown.count("Who did you mean?") == 1
+    say(answer)
+    assert linked(Note) == linked(Reminder) == ["Robin Elm"] and Contact.objects.count() == 2
+
+
+def test_yes_will_do_only_for_one_candidate(say, save):
+    say("robin prefers mornings")
+    assert "Nothing was changed" in say("yes").markdown and linked(Note) == []
+    Contact.objects.filter(name="Robin Elm").delete()
+    say("yes")
+    assert linked(Note) == ["Robin Fir"]
+
+
+def test_a_new_full_name_adds_that_contact(say):
+    say("lunch with Robin Friday 1pm")
+    say("Robin Oak")
+    assert linked(Meeting) == ["Robin Oak"] and not Note.objects.exists()
+
+
+def test_the_details_that_waited_are_added(say):
+    say("Robin's number is 202-555-0117")
+    say("Robin Elm")
+    assert people()[0] == "Robin Elm|Quartz Labs||work: 202-555-0100|202-555-0117"
+
+
+@pytest.mark.parametrize("answers", [("friday", "robin fir"), ("robin fir", "friday")])
+def test_who_and_when_can_be_answered_in_either_order(say, answers):
+    for words in ("met robin, follow up", *answers):
+        say(words)
+    assert linked(Note) == linked(Reminder) == ["Robin Fir"]
+
+
+def test_an_answer_touches_nothing_else(say, now):
+    say("met Robin")
+    say("remind me tomorrow to buy milk")
+    now.shift(timedelta(seconds=1))
+    say("Robin Fir")
+    say("Robin Elm")
+    assert (linked(Note), linked(Reminder)) == (["Robin Fir"], [])
+
+
+def test_a_late_answer_is_a_look_up(say, now):
+    say("met Robin")
+    now.shift(timedelta(hours=1))
+    assert "Quartz Labs" in say("Robin Elm").markdown and linked(Note) == []
+
+
+def test_an_untrusted_clients_answer_waits_for_approval(owner, say):
+    say("met Robin")
+    assert turns.respond(replace(owner, trusted=False), "Robin Elm").approvals and linked(Note) == []
+
+
+def test_a_date_settles_a_doubtful_one_and_a_second_corrects_it(say, now):
+    say("remind me Tuesday or Wednesday to call the bank")
+    say("Wednesday")
+    assert reminders() == [("Call the bank", "06-09 09:00")]
+    now.shift(timedelta(seconds=1))
+    say("Friday")
+    assert (reminders(), Note.objects.count()) == ([("Call the bank", "06-11 09:00")], 1)
