@@ -8,14 +8,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from contextsite import text
-from contextsite.changes.log import Origin
+from contextsite.changes.log import Log, Origin
 from contextsite.changes.models import Filing
-from contextsite.errors import Conflict, Invalid
+from contextsite.errors import Conflict, Invalid, Unavailable
 from contextsite.identity.caller import Caller
-from sources.knowledge import encoding, paths, scan, services, specs, store
+from sources.knowledge import batches, encoding, paths, scan, services, specs, store
 from sources.knowledge.folder import Folder, read_file, walk
 from sources.knowledge.models import KIND, pages
 
@@ -25,6 +25,12 @@ MOST_UPLOAD_BYTES = 200 * 1024 * 1024
 _UTF8_NAMES = 0x800
 # A file's name, and how to read it.
 Item = tuple[str, Callable[[], bytes]]
+
+
+class File(NamedTuple):
+    name: str
+    path: str
+    content: str
 
 
 @dataclass
@@ -115,42 +121,63 @@ def _read(items: list[Item], report: Report) -> list[tuple[str, str]]:
 
 def _import(caller: Caller, source: str, items: Iterable[Item], into: str, overwrite: bool) -> Report:
     start = paths.tidy(f"{into}/page.md").removesuffix("page.md") if into.strip("/ ") else ""
-    report, folder, seen, new = Report(), Folder(), set(), {}
+    report = Report()
     texts = _read(sorted(items, key=lambda item: item[0]), report)
     scan.scan()
-    origin = Origin(cause=f"Import of {source}")
-    with _staged(folder, {start + name: content for name, content in texts}), services.writing(caller, origin) as log:
-        versions = dict(pages().values_list("path", "version"))
-        alike = {paths.same_file(path): path for path in versions}
-        for name, content in texts:
-            path = start + name
-            path = path if path in versions else alike.get(paths.same_file(path), path)
-            try:
-                if paths.same_file(path) in seen:
-                    raise Invalid("Another file in this import has the same name.")
-                seen.add(paths.same_file(path))
-                if specs.is_index(name, content):
-                    continue
-                if path in versions:
-                    _replace(caller, path, content, versions[path], overwrite, report)
-                else:
-                    _require_room(folder, path, content)
-                    new[path] = content
-            except (Invalid, Conflict) as error:
-                report.skipped.append((name, error.message))
-        log.watch(KIND, new)
-        store.put_new(new)
-    report.created, report.filing = list(new), log.filing
+    shared = batches.SharedFiling(caller, Origin(cause=f"Import of {source}"))
+    for batch in batches.of(_placed(texts, start, report), lambda file: file.content):
+        try:
+            with _staged(batch), shared.writing() as log:
+                _write(log, batch, overwrite, report)
+        except Unavailable as error:
+            if shared.filing:
+                cause = error.message.removesuffix(store.NOTHING_CHANGED)
+                error.message = f"{cause} The import stopped part way. Run it again to finish, or undo it in Activity."
+            raise
+    report.filing = shared.filing
     return report
 
 
+def _placed(texts: list[tuple[str, str]], start: str, report: Report) -> Iterator[File]:
+    """Each file goes to the page that has its name, in whatever case."""
+    known, seen = set(pages().values_list("path", flat=True)), set()
+    alike = {paths.same_file(path): path for path in known}
+    for name, content in texts:
+        path = start + name
+        if paths.same_file(path) in seen:
+            report.skipped.append((name, "Another file in this import has the same name."))
+        elif not specs.is_index(name, content):
+            yield File(name, path if path in known else alike.get(paths.same_file(path), path), content)
+        seen.add(paths.same_file(path))
+
+
+def _write(log: Log, batch: list[File], overwrite: bool, report: Report) -> None:
+    versions = dict(pages().filter(path__in=[file.path for file in batch]).values_list("path", "version"))
+    folder, new = Folder(), {}
+    for name, path, content in batch:
+        try:
+            if path in versions:
+                _replace(log.caller, path, content, versions[path], overwrite, report)
+            else:
+                _require_room(folder, path, content)
+                new[path] = content
+        except (Invalid, Conflict) as error:
+            report.skipped.append((name, error.message))
+    log.watch(KIND, new)
+    store.put_new(new)
+    report.created += new
+
+
 @contextmanager
-def _staged(folder: Folder, contents: dict[str, str]) -> Iterator[None]:
+def _staged(batch: list[File]) -> Iterator[None]:
     """Does the slow disk work before the transaction, which keeps other writers waiting."""
+    folder = Folder()
+    known = set(pages().filter(path__in=[file.path for file in batch]).values_list("path", flat=True))
     try:
-        for path in contents.keys() - set(pages().values_list("path", flat=True)):
-            with suppress(Invalid, OSError):  # The transaction meets the same trouble, and reports it.
-                folder.stage(path, contents[path])
+        for file in batch:
+            if file.path not in known:
+                with suppress(Invalid, OSError):  # The transaction meets the same trouble, and reports it.
+                    folder.stage(file.path, file.content)
         yield
     finally:
         store.flush()  # Clears away what was not used.

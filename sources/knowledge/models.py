@@ -64,7 +64,7 @@ class Remote(models.Model):
     """A back end, and how its last sync went."""
 
     name = models.CharField(primary_key=True, max_length=20)
-    # A hash of the folder and the place that it syncs with. If either changes, syncing starts afresh.
+    # A hash of the folder, then one of the place that it syncs with. If either changes, syncing starts afresh.
     pairing = models.CharField(max_length=16, blank=True)
     synced_at = models.DateTimeField(null=True)
     error = models.TextField(blank=True)

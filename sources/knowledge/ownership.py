@@ -9,6 +9,7 @@ from contextsite.ownership.export import Export
 from contextsite.ownership.mentions import MARK, Mentions
 from contextsite.ownership.plan import Plan
 from sources.knowledge import encoding, options, paths, scan, store
+from sources.knowledge.backends import ledger
 from sources.knowledge.folder import Folder
 from sources.knowledge.models import KIND, Copy, Page, Revision, pages
 
@@ -27,6 +28,11 @@ def _catch_files_up(started: datetime) -> None:
             Page.objects.filter(pk=page.pk).update(pending=True, disk_version=found)
 
 
+@contents.after_restore.add
+def _carry_on_syncing(started: datetime) -> None:
+    ledger.follow_moved_folder()
+
+
 @export.exporters.add
 def _export(done: Export) -> None:
     """The folder has been copied. These are the pages that had not reached it."""
@@ -37,6 +43,13 @@ def _export(done: Export) -> None:
 
 
 def _plan(erasure: Plan) -> None:
+    # Commits that wait would push the old text afterwards. The next sync sends the pages as they are by then.
+    waiting = [
+        row.pk
+        for row in Revision.objects.iterator()
+        if erasure.mentions_in([row.message, *row.files, *row.files.values()])
+    ]
+    erasure.first.append(Revision.objects.filter(pk__in=waiting).delete)
     for page in Page.objects.order_by("path").iterator():
         if not (found := erasure.mentions_in([page.path, page.content])):
             continue
@@ -53,7 +66,8 @@ def _remove(page: Page) -> None:
         page.delete()
         return
     store.drop([page.path], "Erase")
-    Page.objects.filter(pk=page.pk).update(untrusted=False)  # A marked page's row would keep its text.
+    # A marked page's row would keep its text, and a commit message its name.
+    Page.objects.filter(pk=page.pk).update(untrusted=False, note="Erase a page")
     store.stage(Page.objects.filter(pk=page.pk))
 
 

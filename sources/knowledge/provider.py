@@ -16,7 +16,7 @@ from sources.answers import Answer, Document, Query, Status
 from sources.knowledge import backends, links, operations, paths, scan, services, specs, store
 from sources.knowledge.models import KIND, Page, pages
 from sources.provider import Operation
-from sources.recorded import RecordedProvider
+from sources.recorded import ALREADY_ON_FILE, RecordedProvider
 from sources.search.query import search
 
 MOST_BACKLINKS = 20
@@ -78,8 +78,7 @@ class KnowledgeProvider(RecordedProvider):
                 scan.catch_up()  # With no worker, nothing else would take in the outside edit.
             raise
         if log.filing is None:
-            said = "That was already on file, so nothing changed."
-            return Result({"remarks": [said]}, said)
+            return Result({"remarks": [ALREADY_ON_FILE]}, ALREADY_ON_FILE)
         return Result(receipt=Receipt.of(log.filing))
 
     def assess(self, run: Run, changes: Sequence[Operation]) -> Assessment:

@@ -22,6 +22,7 @@ from sources.knowledge.folder import Folder
 from sources.knowledge.models import KIND, Copy, Page, Revision, pages
 
 logger = logging.getLogger(__name__)
+NOTHING_CHANGED = " Nothing was changed."
 
 
 def fill(page: Page, content: str) -> None:
@@ -82,7 +83,7 @@ def stage(changed: QuerySet[Page]) -> None:
                 folder.stage(path, content)
     except OSError as error:
         folder.discard_staged()
-        raise Unavailable(f"{_cannot_write(error)} Nothing was changed.") from None
+        raise Unavailable(_cannot_write(error) + NOTHING_CHANGED) from None
 
 
 def _cannot_write(error: OSError) -> str:

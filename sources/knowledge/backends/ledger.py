@@ -8,7 +8,7 @@ from django.utils import timezone
 from contextsite.changes.log import Log, Origin
 from contextsite.errors import Invalid, Unavailable
 from contextsite.identity import accounts
-from sources.knowledge import encoding, paths, scan, services, store
+from sources.knowledge import batches, encoding, paths, scan, store
 from sources.knowledge.folder import Folder
 from sources.knowledge.models import KIND, Copy, Page, Remote, pages
 
@@ -23,10 +23,21 @@ class Theirs:
     remote_id: str = ""
 
 
+def _half(name: str) -> str:
+    return encoding.version_of(name)[:8]
+
+
+def follow_moved_folder() -> None:
+    """A restored folder is the same one at another path. Starting afresh would make each newer page a conflict."""
+    for remote in Remote.objects.exclude(pairing=""):
+        remote.pairing = _half(str(Folder().root)) + remote.pairing[8:]
+        remote.save(update_fields=["pairing"])
+
+
 class Ledger:
     def __init__(self, name: str, place: str) -> None:
         self.remote, self.folder = Remote.objects.get(name=name), Folder()
-        self.pairing = encoding.version_of(f"{self.folder.root}\n{place}")
+        self.pairing = _half(str(self.folder.root)) + _half(place)
         scan.scan()
         # A folder that was emptied from outside is more likely unmounted or lost than meant. Fetch it all again.
         lost = not pages().exists() and self.remote.copies.exclude(ours=Copy.DELETED_HERE).count() > 1
@@ -59,11 +70,13 @@ class Ledger:
         if not changes:
             return
         origin = Origin(cause=f"Sync with {self.remote.name.capitalize()}", untrusted=untrusted)
-        with services.writing(accounts.scheduled_caller(may_file=True), origin) as log:
-            usable = [change for change in changes if self._can_hold(change.path)]
-            scan.refresh([change.path for change in usable])
-            for change in usable:
-                self._take(log, change, same)
+        shared = batches.SharedFiling(accounts.scheduled_caller(may_file=True), origin)
+        for batch in batches.of(changes, lambda change: change.content):
+            with shared.writing() as log:
+                usable = [change for change in batch if self._can_hold(change.path)]
+                scan.refresh([change.path for change in usable])
+                for change in usable:
+                    self._take(log, change, same)
         if Page.objects.filter(pending=True).exists() and (problem := store.flush()):
             raise Unavailable(problem)
 

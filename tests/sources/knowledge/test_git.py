@@ -11,13 +11,17 @@ from dulwich.repo import Repo
 from dulwich.server import DictBackend
 from dulwich.web import make_wsgi_chain
 
+from contextsite.changes.models import Filing
 from contextsite.changes.services import undo
 from contextsite.errors import Invalid
 from contextsite.jobs.models import Job
-from sources.knowledge import backends, options
+from contextsite.ownership import backup, erase, restore
+from sources.crm.models import Contact
+from sources.knowledge import backends, batches, options
 from sources.knowledge.backends import git
+from sources.knowledge.models import Copy, Page, Revision
 from tests.fakes.server import FakeServer, Response
-from tests.support import marked_run, run_jobs
+from tests.support import empty_database, marked_run, run_jobs, use
 
 TOKEN = "github_pat_very_secret"
 
@@ -199,3 +203,44 @@ def test_an_address_may_not_hold_the_token():
         options.REPO_URL.set(f"https://{TOKEN}@localhost/notes.git")
     assert TOKEN not in str(refusal.value)
     options.REPO_URL.set("https://localhost/notes.git")
+
+
+def test_a_large_pull_is_one_undo(kb, owner, origin, monkeypatch):
+    monkeypatch.setattr(batches, "MOST_PAGES", 2)
+    origin.push({f"{n}.md": "text" for n in range(5)})
+    sync()
+    assert kb.files() == origin.files()
+    undo(owner, Filing.objects.get().pk)
+    assert kb.files() == {}
+
+
+def test_erasing_reaches_the_repository_and_unsent_commits(kb, owner, origin):
+    use(owner, "update_crm", changes=[{"op": "save_contact", "name": "Ana Ruiz"}])
+    kb.write("Ana Ruiz.md", "Likes sailing")
+    kb.write("plan.md", "Ask Ana Ruiz first")
+    sync()
+    pushed, objects = len(origin.log()), set(origin.repo.object_store)
+    kb.write("unsent.md", "Ana Ruiz is unwell")
+    erase.erase(owner, "contact", Contact.objects.get().pk)
+    sync()
+    sync()
+    assert origin.files() == kb.files() and kb.files().keys() == {"plan.md", "unsent.md"} and origin.log()[pushed:]
+    sent = b"".join(origin.repo[sha].as_raw_string() for sha in set(origin.repo.object_store) - objects)
+    assert b"Ruiz" not in sent and "Ruiz" not in str([list(rows.objects.values()) for rows in (Page, Copy, Revision)])
+
+
+@pytest.mark.parametrize("is_moved", [False, True])
+def test_a_restored_backup_takes_in_what_changed_since(kb, env, origin, tmp_path, is_moved):
+    origin.push({"edited.md": "old", "deleted.md": "old", "same.md": "old"})
+    sync()
+    kb.write("unsent.md", "ours")
+    backup.save(tmp_path / "backup.zip")
+    origin.push({"edited.md": "new", "deleted.md": None})
+    empty_database()
+    for folder in (kb.root, settings.CONTEXT_HOME / "knowledge-git"):
+        shutil.rmtree(folder)
+    if is_moved:
+        env(KNOWLEDGE_PATH=tmp_path / "elsewhere")
+    restore.restore(tmp_path / "backup.zip")
+    sync()
+    assert origin.files() == kb.files() == {"edited.md": "new", "same.md": "old", "unsent.md": "ours"}

@@ -1,3 +1,4 @@
+import errno
 import io
 import json
 import zipfile
@@ -5,10 +6,13 @@ import zipfile
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
+from django.db import connection
 
+from contextsite.changes.models import Filing
 from contextsite.changes.services import undo
-from contextsite.errors import Forbidden, Invalid
-from sources.knowledge import importing
+from contextsite.errors import Forbidden, Invalid, Unavailable
+from sources.knowledge import batches, importing
+from sources.knowledge.folder import Folder
 
 
 def zipped(files):
@@ -79,3 +83,28 @@ def test_uploading(kb, owner_client):
     assert upload(b"not a zip").status_code == 400
     page = upload(zipped({"a.md": "one", "../b.md": "two"}).getvalue()).text
     assert "1 page added, 1 skipped." in page and "must stay inside" in page and kb.files() == {"a.md": "one"}
+
+
+def test_a_large_import_lets_go_of_the_database_and_is_still_one_undo(kb, owner, monkeypatch):
+    pauses = []
+    monkeypatch.setattr(batches, "MOST_PAGES", 2)
+    monkeypatch.setattr(batches.time, "sleep", lambda _: pauses.append((len(kb.files()), connection.in_atomic_block)))
+    report = importing.import_file(owner, "notes.zip", zipped({f"{n}.md": "text" for n in range(5)}))
+    assert pauses == [(2, False), (4, False)] and len(report.created) == 5
+    undo(owner, Filing.objects.get().pk)
+    assert kb.files() == {}
+
+
+def test_an_import_that_fills_the_disk_says_so_and_can_be_finished(kb, owner, monkeypatch):
+    archive, stage = zipped({f"{n}.md": "text" for n in range(3)}), Folder.stage
+
+    def fill_up(folder, path, content):
+        if path == "2.md":
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return stage(folder, path, content)
+
+    monkeypatch.setattr(batches, "MOST_PAGES", 2)
+    with monkeypatch.context() as full, pytest.raises(Unavailable, match=r"device\)\. The import stopped part way"):
+        full.setattr(Folder, "stage", fill_up)
+        importing.import_file(owner, "notes.zip", archive)
+    assert importing.import_file(owner, "notes.zip", archive).summary == "1 page added, 2 already here."
