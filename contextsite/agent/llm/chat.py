@@ -19,10 +19,10 @@ def request(
     cap: int,
     stream: bool,
 ) -> Json:
-    opening = [Said("system", instructions)] if instructions else []
+    opening = [{"role": "system", "content": instructions}] if instructions else []
     body: Json = {
         "model": endpoint.model,
-        "messages": [_message(item) for item in [*opening, *items]],
+        "messages": [*opening, *map(_message, items)],
         # Other servers ignore the newer name without a word, which would leave the answer uncapped.
         "max_completion_tokens" if endpoint.url == OPENAI_URL else "max_tokens": cap,
         "stream": stream,
@@ -62,12 +62,6 @@ def _without_stream_options(body: Json) -> Json:
     return {key: value for key, value in body.items() if key != "stream_options"}
 
 
-def _one_system_message(body: Json) -> Json:
-    messages = body["messages"]
-    later = [{**message, "role": "user"} if message["role"] == "system" else message for message in messages[1:]]
-    return {**body, "messages": messages[:1] + later}
-
-
 Workaround = Callable[[Json], Json]
 
 # What a server complains of, and the change to the request that satisfies it.
@@ -75,7 +69,6 @@ _WORKAROUNDS: dict[str, Workaround] = {
     r"(unsupported|unrecognized|unknown|extra).{0,80}max_(completion_)?tokens": _rename_cap,
     r"reasoning_effort": _without_reasoning,
     r"stream_options": _without_stream_options,
-    r"system message must be at the beginning": _one_system_message,
 }
 
 

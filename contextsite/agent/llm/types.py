@@ -47,7 +47,7 @@ class Usage:
 
 @dataclass(frozen=True)
 class Said:
-    role: Literal["user", "assistant", "system"]
+    role: Literal["user", "assistant"]
     text: str
 
 
