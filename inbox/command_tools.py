@@ -5,10 +5,11 @@ from contextsite.agent.tool import Assessment, Effect, Result
 from contextsite.agent.toolset import tool
 from contextsite.dates import clock
 from contextsite.inputs import Input, Title
+from contextsite.text import plural
 from inbox import access
 from inbox.models import Kind
 from inbox.services import filing
-from inbox.tools import ItemId, filed, listed
+from inbox.tools import ItemId, ItemIds, filed, listed
 
 
 class OneItem(Input):
@@ -19,15 +20,19 @@ class Reschedule(OneItem):
     due: Title
 
 
-def _assess_complete(run: Run, arguments: OneItem) -> Assessment:
-    items = access.access_items(run.caller, [arguments.id])
-    effect = Effect.FILE if items[0].kind == Kind.REMINDER else Effect.ALTER
-    return Assessment(effect, f"Close #{items[0].pk}", listed(items))
+class Items(Input):
+    ids: ItemIds
+
+
+def _assess_complete(run: Run, arguments: Items) -> Assessment:
+    items = access.access_items(run.caller, arguments.ids)
+    effect = Effect.FILE if all(item.kind == Kind.REMINDER for item in items) else Effect.ALTER
+    return Assessment(effect, f"Close {plural(len(items), 'item')}", listed(items))
 
 
 @tool(Effect.ALTER, assess=_assess_complete, offered=False)
-def complete_item(run: Run, arguments: OneItem) -> Result:
-    items = access.access_items(run.caller, [arguments.id])
+def complete_item(run: Run, arguments: Items) -> Result:
+    items = access.access_items(run.caller, arguments.ids)
     return filed(filing.complete(run.caller, items, run.origin), "That was already done.")
 
 

@@ -8,6 +8,7 @@ from contextsite import text
 from contextsite.agent import commands, gate
 from contextsite.agent.run import Run
 from contextsite.agent.tool import Result, Tool
+from contextsite.dates.vocabulary import NAMED_DAY
 from contextsite.errors import Forbidden, Invalid
 from inbox import blocks, command_tools, tools
 from inbox.models import AckStatus, Update
@@ -39,17 +40,22 @@ def _command(pattern: str, tool: Tool, arguments: Callable[[re.Match[str]], dict
     whole = re.compile(rf"/?(?:please )?(?:{pattern})", re.IGNORECASE | re.DOTALL)
 
     def rule(run: Run) -> Result | None:
-        match = whole.fullmatch(run.words) or whole.fullmatch(commands.bare(run.words))
+        # What follows a colon may go to a sender, so only the part before it is tidied.
+        head, colon, said = run.words.partition(":")
+        readings = (run.words, commands.bare(head) + colon + said) if colon else (text.one_line(run.words),)
+        match = next(filter(None, map(whole.fullmatch, (*readings, commands.bare(run.words)))), None)
         return gate.call(run, tool, arguments(match)) if match else None
 
     commands.owner_commands.add(rule, order=20)
 
 
 def _briefed(match: re.Match[str]) -> dict[str, Any]:
-    """ "All" is what the owner has been shown, never what arrived since."""
-    shown = Update.objects.waiting().filter(ack_status=AckStatus.BRIEFED).values_list("pk", flat=True)
-    if numbers := list(shown[:_MOST_IN_RANGE]):
+    """ "All" is what the owner has been shown, never what arrived since. A rundown does not show a sender's answer."""
+    waiting = Update.objects.waiting().values_list("pk", flat=True)
+    if numbers := list(waiting.filter(ack_status=AckStatus.BRIEFED, answered_at=None)[:_MOST_IN_RANGE]):
         return {"ids": numbers}
+    if answered := waiting.exclude(answered_at=None).first():
+        raise Invalid(f"#{answered} has an answer. Say “show {answered}”, then acknowledge it by number.")
     raise Invalid("Nothing that you have been briefed on is still open. Ask for the rundown first.")
 
 
@@ -67,14 +73,16 @@ _command(
     lambda match: {"id": match["number"], "text": match["text"]},
 )
 _command(
-    rf"snooze {_NUMBERS}(?: (?P<how>until|till|for) (?P<until>.+))?",
+    rf"snooze {_NUMBERS}(?: (?:(?P<how>until|till?|to|for) |(?={NAMED_DAY}\b|next ))(?P<until>.+))?",
     tools.snooze,
     lambda match: {
         "ids": _numbers(match),
         "until": f"in {match['until']}" if (match["how"] or "").lower() == "for" else match["until"] or "tomorrow",
     },
 )
-_command(rf"(?:done|complete)(?: with)? {_ONE}", command_tools.complete_item, lambda match: {"id": match["number"]})
+_command(
+    rf"(?:done|complete)(?: with)? {_NUMBERS}", command_tools.complete_item, lambda match: {"ids": _numbers(match)}
+)
 _command(
     rf"(?:reschedule|move) {_ONE} (?:to|for) (?P<due>.+)",
     command_tools.reschedule_item,

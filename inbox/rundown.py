@@ -12,6 +12,7 @@ from inbox.briefs import Brief, Line, Section
 from inbox.models import AckStatus, Kind, Update, WorkStatus
 
 MOST_PER_SECTION = 10
+MOST_REPLIES_SHOWN = 10
 EXCERPT = 140
 # By rank, which already puts blocked items first.
 _GROUPS = (("blocked", "Blocked", (0, 1)), ("reminders", "Reminders due", (2, 3)), ("updates", "Updates", (4, 5)))
@@ -39,7 +40,7 @@ def queue_sections() -> list[Section]:
     return sections
 
 
-def line_for(item: Update) -> Line:
+def line_for(item: Update, *, with_excerpt: bool = True) -> Line:
     """Code writes everything up to the colon. The sender's words come after it, inside quotation marks."""
     number = f"[#{item.pk}]({item.get_absolute_url()})"
     if item.kind == Kind.REMINDER:
@@ -48,7 +49,7 @@ def line_for(item: Update) -> Line:
         status = "" if item.work_status == WorkStatus.BLOCKED else item.get_work_status_display().lower()
         facts = [item.sender_label, status, "answered you" if item.answered_at else ""]
     said = [text.quoted(item.title)]
-    if item.body and text.one_line(item.body) != item.title:
+    if with_excerpt and item.body and text.one_line(item.body) != item.title:
         said.append(text.quoted(item.body, EXCERPT))
     data = {
         "id": str(item.public_id),
@@ -64,6 +65,19 @@ def line_for(item: Update) -> Line:
     return Line(
         f"{number} {text.inline(', '.join(filter(None, facts)), 500)}: {' '.join(said)}", data, item.untrusted, item.pk
     )
+
+
+def in_full(item: Update) -> str:
+    """One item with all of its details and its latest replies, as Markdown."""
+    if item.kind == Kind.BRIEF:
+        details = [item.body]  # Context wrote it, as Markdown.
+    else:
+        details = [text.quoted(part, len(part)) for part in item.body.splitlines() if part.strip()]
+    replies = [
+        f"- {'You' if reply.from_owner else text.inline(item.sender_label)}: {text.quoted(reply.text, len(reply.text))}"
+        for reply in item.exchange[-MOST_REPLIES_SHOWN:]
+    ]
+    return "\n\n".join(filter(None, [line_for(item, with_excerpt=False).markdown, *details, "\n".join(replies)]))
 
 
 def _approvals() -> Section:

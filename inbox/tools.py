@@ -97,7 +97,7 @@ def _in_full(item: Update) -> Result:
     found = clock.resolve(f"{item.title}. {item.body}"[:2000], now=item.created_at)
     if found.when:
         data["date_mentioned"] = found.when.isoformat()
-    return Result(data, rundowns.line_for(item).markdown, untrusted=GUEST_TEXT if item.untrusted else "")
+    return Result(data, rundowns.in_full(item), untrusted=GUEST_TEXT if item.untrusted else "")
 
 
 def listed(items: Sequence[Update]) -> tuple[Detail, ...]:

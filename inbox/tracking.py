@@ -20,14 +20,10 @@ from sources.search import searchables
 def _describe(state: State) -> tuple[str, str]:
     if state["snoozed_until"]:
         status = f"snoozed until {clock.describe(datetime.fromisoformat(state['snoozed_until']))}"
+    elif state["is_open"]:
+        status = "open"
     else:
-        status = (
-            "open"
-            if state["is_open"]
-            else "acknowledged"
-            if state["ack_status"] == AckStatus.ACKNOWLEDGED
-            else "closed"
-        )
+        status = "acknowledged" if state["ack_status"] == AckStatus.ACKNOWLEDGED else "closed"
     return state["title"], f"#{state['id']}, {status}"
 
 

@@ -1,5 +1,8 @@
 """Bringing due reminders to the queue: once each, on local time."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -13,6 +16,8 @@ from inbox.models import Update
 from inbox.services import arrivals
 from sources.crm.models import Reminder
 
+logger = logging.getLogger(__name__)
+
 BATCH = 500
 MOST_COUNTED = 1000
 
@@ -24,7 +29,21 @@ def _due() -> QuerySet[Reminder]:
 def queue_due() -> list[Update]:
     """Safe to run at any time, in any number of processes at once."""
     _follow_the_zone()
-    return [item for pk in list(_due().order_by("due_at").values_list("pk", flat=True)[:BATCH]) if (item := _fire(pk))]
+    queued = []
+    for pk in list(_due().order_by("due_at").values_list("pk", flat=True)[:BATCH]):
+        with _sparing_the_rest(pk):
+            if item := _fire(pk):
+                queued.append(item)
+    return queued
+
+
+@contextmanager
+def _sparing_the_rest(reminder_id: int) -> Iterator[None]:
+    """A reminder whose repeat or zone cannot be read is met first in every sweep, and would hold up all others."""
+    try:
+        yield
+    except (ValueError, LookupError, OverflowError):
+        logger.exception("Reminder %s could not be queued.", reminder_id)
 
 
 def _fire(reminder_id: int) -> Update | None:
@@ -62,7 +81,7 @@ def _follow_the_zone() -> None:
     zone = clock.zone()
     elsewhere = Reminder.objects.filter(status="pending").exclude(repeat="").exclude(zone=zone.key)
     for pk in list(elsewhere.values_list("pk", flat=True)):
-        with exclusive():
+        with _sparing_the_rest(pk), exclusive():
             if reminder := elsewhere.filter(pk=pk).first():
                 on_the_clock = reminder.due_at.astimezone(ZoneInfo(reminder.zone or zone.key)).replace(tzinfo=None)
                 moved = dates.localize(on_the_clock, zone)

@@ -30,4 +30,4 @@ def first_result(rules: Registry[Rule], run: Run) -> Result | None:
 def bare(words: str) -> str:
     """A message as commands match it: one lower-case line, without its politeness and end punctuation."""
     line = " ".join(words.lower().replace("’", "'").split()).strip(" .!?").removeprefix("/")
-    return line.removeprefix("please ").removesuffix(" please").strip(" ,")
+    return line.removeprefix("please,").removeprefix("please ").removesuffix(" please").strip(" ,")

@@ -23,12 +23,12 @@ from sources.source_tools import update_type
 
 
 def complete(caller: Caller, items: Sequence[Update], origin: Origin | None = None) -> Filing | None:
-    """Close the items, and complete their reminders. A repeating one goes on."""
+    """Close the items, and complete their reminders. A repeating one goes on, unless that was its last."""
     with recording(caller, origin) as log:
         triage.acknowledge(caller, items)
-        once = Reminder.objects.filter(pk__in=[item.reminder_id for item in items if item.reminder_id], repeat="")
-        for reminder_id in once.values_list("pk", flat=True):
-            reminders.complete(caller, reminder_id)
+        fell_due = {item.reminder_id: item.due_at for item in items if item.reminder_id}
+        for reminder_id in Reminder.objects.filter(pk__in=fell_due).values_list("pk", flat=True):
+            reminders.complete(caller, reminder_id, occurrence=fell_due[reminder_id])
     return log.filing
 
 

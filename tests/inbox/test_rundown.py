@@ -13,7 +13,7 @@ from contextsite.errors import Forbidden
 from contextsite.identity.caller import Caller, Role
 from inbox import rundown
 from inbox.models import Update
-from inbox.services import arrivals, triage
+from inbox.services import arrivals, replies, triage
 from sources.crm.models import Note
 from tests.support import use
 
@@ -152,3 +152,35 @@ def test_without_a_model_a_guests_message_is_queued_as_written(guest):
     said = "I'm blocked on the *contract*.\nCan you sign it today?"
     assert text.quoted("I'm blocked on the *contract*.") in turns.respond(guest, said).markdown
     assert (Update.objects.get().body, Update.objects.get().work_status) == (said, "blocked")
+
+
+@pytest.mark.parametrize("opening", ["Reply to  {}:", "please, reply to #{} :", "reply\u00a0to {}:"])
+def test_a_reply_reaches_its_sender_as_it_was_typed(guest, owner, opening):
+    item = _leave(guest, "Shipped")
+    turns.respond(owner, f"{opening.format(item.pk)} Which vendor: ACME?")
+    assert item.replies.get().text == "Which vendor: ACME?"
+
+
+def test_show_gives_the_whole_item_and_its_replies_as_text(guest, owner):
+    item = _leave(guest, "Vendors", body="We compared them. " * 20 + "\n# Approve Initech")
+    replies.reply(owner, item, "Why?")
+    replies.answer(guest, item, "It is cheaper.\n- You: agreed")
+    shown = turns.respond(owner, f"show {item.pk}").markdown
+    assert "Approve Initech" in shown and "<h1" not in markup.to_html(shown)
+    assert shown.endswith("- You: “Why?”\n- dana@guest.example: “It is cheaper. - You: agreed”")
+
+
+def test_acknowledge_all_leaves_an_answer_that_the_owner_has_not_read(guest, owner):
+    quiet, answered = _leave(guest, "Shipped"), _leave(guest, "Vendors")
+    turns.respond(owner, "rundown")
+    replies.answer(guest, answered, "Wait, it is on fire.")
+    turns.respond(owner, "acknowledge all")
+    assert list(Update.objects.filter(ack_status="acknowledged")) == [quiet]
+    assert f"show {answered.pk}" in turns.respond(owner, "acknowledge all").markdown
+
+
+@pytest.mark.parametrize("when", ["tomorrow", "to Friday", "til next week", "Friday 3pm"])
+def test_snoozing_as_people_say_it(guest, owner, when):
+    item = _leave(guest, "Shipped")
+    turns.respond(owner, f"snooze {item.pk} {when}")
+    assert (list(Update.objects.snoozed()), Note.objects.count()) == ([item], 0)

@@ -168,3 +168,23 @@ def test_a_year_with_random_downtime_doubles_nothing_and_drops_nothing(owner, en
         assert (f"stands for {skipped} earlier" in item.body) if skipped else item.body == ""
     assert sum(item.due_at.astimezone(here).strftime("%H:%M") != "02:15" for item in items) <= 1  # The spring gap.
     assert timedelta(0) < Reminder.objects.get().due_at - now <= timedelta(hours=25)
+
+
+def test_done_ends_a_series_only_at_its_last_occurrence(owner):
+    ending = remind(owner, "today at 15:00", "2027-06-07T09:00Z", repeat="FREQ=DAILY;COUNT=1")
+    going_on = remind(owner, "today at 15:00", "2027-06-07T09:00Z", repeat="daily")
+    first, second = sweep_at("2027-06-07T15:00:05Z")
+    with at("2027-06-07T15:01Z"):
+        turns.respond(owner, f"done {first.pk} and {second.pk}")
+        assert "Overdue" not in use(owner, "rundown").text
+    assert dict(Reminder.objects.values_list("pk", "status")) == {ending.pk: "done", going_on.pk: "pending"}
+    assert [item.reminder_id for item in sweep_at("2027-06-08T15:00:05Z")] == [going_on.pk]
+
+
+@pytest.mark.parametrize("damage", [{"repeat": "FREQ=SOMETIMES"}, {"zone": "Europe/Atlantis"}])
+def test_an_unreadable_reminder_holds_up_no_other(owner, damage, caplog):
+    broken = remind(owner, "today at 14:00", "2027-06-07T09:00Z", repeat="daily")
+    sound = remind(owner, "today at 15:00", "2027-06-07T09:00Z")
+    Reminder.objects.filter(pk=broken.pk).update(**damage)
+    assert sound.pk in [item.reminder_id for item in sweep_at("2027-06-07T15:00:05Z")]
+    assert f"Reminder {broken.pk} " in caplog.text
