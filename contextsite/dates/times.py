@@ -155,6 +155,7 @@ def _time_range(match: re.Match[str], scene: Scene) -> Piece | None:
     """A range counts as its start."""
     hour, last = int(match["hour"]), int(match["last"])
     timed = match["meridiem"] or match["closing"] or (match["minute"] and ":" in match[0])
+    timed = timed or (match["lead"] and re.search(r"\b(?:every (?:\w+ )?hours?|hourly)\b", scene.words.text))
     if not timed or max(hour, last) > 24 or (match["link"] == "and") != (match["lead"] == "between"):
         return None
     if not (match["closing"] or match["rest"]) and not scene.precedes(match.end(), CLAUSE_END):

@@ -294,6 +294,7 @@ def test_without_dates(text, title):
         ("every Tuesday for 2 weeks", "FREQ=WEEKLY;BYDAY=TU;UNTIL=20270621", "2027-06-08"),
         ("every day at 9am and 5pm", "FREQ=DAILY;BYHOUR=9,17;BYMINUTE=0", "2027-06-07 17:00"),
         ("every 4 hours from 9am to 5pm", "FREQ=DAILY;BYHOUR=9,13,17;BYMINUTE=0", "2027-06-07 17:00"),
+        ("every 4 hours from 9 to 5", "FREQ=DAILY;BYHOUR=9,13,17;BYMINUTE=0", "2027-06-07 17:00"),
         ("every 2 hours, 3 times", "FREQ=HOURLY;INTERVAL=2;COUNT=3", "2027-06-07 16:00"),
     ],
 )
