@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from contextsite import inputs
+from contextsite import inputs, vault
 from contextsite.agent import approvals, memory, toolset, turns
 from contextsite.agent.models import Approval, Memory
 from contextsite.agent.serializers import ApprovalSerializer, MemorySerializer, ReplySerializer
@@ -41,7 +41,10 @@ class ChatView(APIView):
     def post(self, request: Request) -> Response:
         """One turn with the agent, or with the rules when there is no model."""
         asked = inputs.parse(turns.Asked, request.data)
-        reply = turns.respond(api_caller(request), asked.message, asked.conversation, key=idempotency_key(request))
+        # Other words under a used key are a new turn: the first reply would pass for theirs, and they would be lost.
+        key = idempotency_key(request)
+        key = key and f"{key}:{vault.digest(asked.message)}"
+        reply = turns.respond(api_caller(request), asked.message, asked.conversation, key=key)
         return Response(ReplySerializer(reply).data)
 
 

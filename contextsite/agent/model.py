@@ -10,7 +10,7 @@ from django.db.models import F, Sum
 from contextsite import database
 from contextsite.agent import llm, options
 from contextsite.agent.models import ModelCall
-from contextsite.agent.run import Run
+from contextsite.agent.run import Run, Stopped
 from contextsite.dates import clock
 
 OPENAI_SOURCE_MODEL = "gpt-5.4-mini"
@@ -65,16 +65,20 @@ def complete(
     target = endpoint(name)
     database.release()
     ask = partial(llm.complete, target, instructions=instructions, items=items, tools=tools, timeout=timeout)
-    turn = _unless_stopped(run, partial(ask, on_text=on_text)) if run.listener else ask(on_text=on_text)
-    ModelCall.objects.create(
-        run_id=run.id,
-        model=target.model[:200],
-        for_guest=for_guest,
-        input_tokens=turn.usage.input_tokens,
-        output_tokens=turn.usage.output_tokens,
-        cached_tokens=turn.usage.cached_tokens,
-    )
+    try:
+        turn = _unless_stopped(run, partial(ask, on_text=on_text)) if run.listener else ask(on_text=on_text)
+    except (Stopped, llm.ModelError) as error:
+        # The provider charges for these too. Uncounted, stopping every turn would be a way round the budget.
+        if isinstance(error, Stopped) or error.kind == "timeout":
+            _count(run, target, llm.estimated_usage(instructions, items, tools))
+        raise
+    _count(run, target, turn.usage)
     return turn
+
+
+def _count(run: Run, target: llm.Endpoint, usage: llm.Usage) -> None:
+    for_guest = not run.caller.acts_for_owner
+    ModelCall.objects.create(run_id=run.id, model=target.model[:200], for_guest=for_guest, **vars(usage))
 
 
 def _unless_stopped(run: Run, ask: Callable[[], llm.Turn]) -> llm.Turn:

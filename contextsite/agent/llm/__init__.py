@@ -1,6 +1,7 @@
 """The model provider: one call, `complete`, over OpenAI's Responses API or any Chat Completions server."""
 
 from .client import complete
+from .draft import estimated_usage
 from .errors import ModelError
 from .types import Endpoint, Item, Said, ToolCall, ToolOutput, ToolSpec, Turn, Usage
 
@@ -15,4 +16,5 @@ __all__ = [
     "Turn",
     "Usage",
     "complete",
+    "estimated_usage",
 ]

@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from .types import Item, Json, ToolCall, Turn, Usage
+from .types import Item, Json, ToolCall, ToolSpec, Turn, Usage
 
 CHARACTERS_PER_TOKEN = 4
 _OPEN, _CLOSE = "<think>", "</think>"
@@ -104,6 +104,12 @@ def read_usage(usage: Json, input_key: str, output_key: str) -> Usage:
     cached = (usage.get(f"{input_key}_details") or {}).get("cached_tokens")
     counts = usage.get(input_key), usage.get(output_key), cached
     return Usage(*(max(int(count or 0), 0) for count in counts))
+
+
+def estimated_usage(instructions: str, items: Sequence[Item], tools: Sequence[ToolSpec]) -> Usage:
+    """For a request that was abandoned before the server said what it cost."""
+    offered = sum(len(json.dumps(vars(tool))) for tool in tools)
+    return Usage(_estimate(len(instructions) + sum(len(item.text) for item in items) + offered))
 
 
 def _estimate(characters: int) -> int:

@@ -279,3 +279,18 @@ def test_escapes_do_not_smuggle_an_address_into_a_marked_reply(owner, hidden):
 def test_an_instruction_to_the_crm_is_followed_by_rule_with_no_model(owner_api):
     answer = owner_api.post("sources/crm/update/", instruction=MET)
     assert (answer.status_code, counts(), len(answer.json()["filed"])) == (200, (1, 1, 1), 4)
+
+
+def test_other_words_under_a_used_key_are_not_lost(owner_api):
+    for words in ("the sky is blue", "the grass is green", "the grass is green"):
+        assert owner_api.post("chat/", {"Idempotency-Key": "k"}, message=words).status_code == 200
+    assert Note.objects.count() == 2
+
+
+def test_a_stopped_call_counts_against_the_budget(guest, llm, env):
+    env(CONTEXT_GUEST_DAILY_TOKENS=100)
+    stop = threading.Event()
+    llm.script(lambda prompt: stop.set() or says("Hello there."))
+    assert "Stopped" in turns.respond(guest, "Write me an essay", listener=lambda event: None, stop=stop).markdown
+    assert "Passed on" in turns.respond(guest, "Write me another").markdown
+    assert len(llm.prompts) == 1
