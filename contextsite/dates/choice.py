@@ -71,7 +71,7 @@ def counted_from(phrases: list[Phrase], shifts: list[Phrase], scene: Scene) -> l
         start, end = shift.spans[0]
         later = [phrase for phrase in phrases if phrase.spans[0][0] >= end]
         if later and not re.search(r"[.;!?\n]|,(?! which)| and ", gap := shift.gap(later[0], scene)):
-            is_clear = re.fullmatch(_ITS_OCCASION, gap + later[0].lead)
+            is_clear = bool(re.fullmatch(_ITS_OCCASION, gap + later[0].lead))
         elif scene.follows(start, "remind (?:me|us)") and phrases:
             is_clear = scene.precedes(end, r"(?: it| that| then)?(?:$|[,.!?\n]| please| to )")
         else:
