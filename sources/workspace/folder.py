@@ -1,6 +1,5 @@
 """Which files of a folder may be read. Listing, search and reading all ask here."""
 
-import codecs
 import os
 import re
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from pathlib import Path
 from django.conf import settings
 
 from contextsite.errors import Invalid, NotFound, Unavailable
+from sources import charsets
 
 MOST_BYTES = 2_000_000
 _SNIFFED = 4096
@@ -26,12 +26,6 @@ _SECRET_NAME = re.compile(
 )
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 NOT_THERE = "There is no such file, or it is one that is left out."
 
 
@@ -107,7 +101,7 @@ def read_text(place: Path) -> str:
         raise Invalid("That is not a text file.", field="path")
     if len(data) > MOST_BYTES:
         raise Invalid(f"That file is over the limit of {MOST_BYTES // 10**6} MB.", field="path")
-    content = _decode(data)
+    content = data.decode(_wide_encoding(data) or charsets.guess(data), "replace")
     if _PRIVATE_KEY.search(content):
         raise NotFound(NOT_THERE, field="path")
     return re.sub(r"\r\n?", "\n", _CONTROL.sub("", content)).lstrip("\ufeff")
@@ -123,7 +117,7 @@ def is_readable(place: Path) -> bool:
 
 def _wide_encoding(data: bytes) -> str:
     """UTF-16 and UTF-32 by their mark, or UTF-16 without one by its alternate zeros."""
-    if marked := next((name for mark, name in _MARKS if data.startswith(mark)), ""):
+    if marked := charsets.by_mark(data):
         return marked
     head = data[:_SNIFFED]
     even, odd = head[::2].count(0), head[1::2].count(0)
@@ -135,19 +129,3 @@ def _wide_encoding(data: bytes) -> str:
 def _looks_binary(head: bytes) -> bool:
     shown = head.decode(_wide_encoding(head) or "latin-1", "replace")
     return head.startswith(b"%PDF-") or "\0" in shown or len(_CONTROL.findall(shown)) > len(shown) * 0.02
-
-
-def _decode(data: bytes) -> str:
-    if wide := _wide_encoding(data):
-        return data.decode(wide, "replace")
-    lenient = data.decode("utf-8", "replace")
-    broken = lenient.count("\ufffd")
-    if broken * 2 <= len(re.findall(r"[^\x00-\x7f]", lenient)):
-        return lenient
-    # Western text has an accent here and there, which detectors often misread. Other scripts come in runs.
-    if sum(map(len, re.findall(rb"[\x80-\xff]{3,}", data))) * 3 > broken:
-        from charset_normalizer import from_bytes
-
-        if guess := from_bytes(data).best():
-            return str(guess)
-    return data.decode("cp1252", "replace")

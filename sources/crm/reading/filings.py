@@ -64,7 +64,7 @@ def read_clause(plan: Plan, clause: str) -> None:
     if not any(reader(plan, clause) for reader in _READERS):
         plan.needs_note = True
     if len(plan.latest) == 1:
-        read_employer(plan.latest[0], clause)
+        read_employer(plan.latest[0], clause, plan.words)
 
 
 def _parts(plan: Plan) -> list[str]:

@@ -29,6 +29,10 @@ DAY_BEFORE_A_COMPANY = re.compile(
 )
 _AT_A_VENUE = re.compile(rf" (?:at|in) [^,.;]{{1,40}}?(?= from )|{DAY_BEFORE_A_COMPANY.pattern}", re.I)
 _SAID_OF_THEM = re.compile(r"(?:^|,|\bs?he)(?= (?:now )?works (?:at|for) )|\bs?he(?: is|['’]?s)(?= )", re.I)
+_UNSURE_OF_WHOM = re.compile(
+    r"\b(?:if|whether) s?he\b|\b(?:his|her|their) (?:wife|husband|partner|boss|friend|brother|sister|son|daughter)\b",
+    re.I,
+)
 _VENUE = re.compile(r"(?i)\b(?:park|cafe|café|hotel|restaurant|bar|station|airport|conference|summit|office)$")
 # Function words that are also names, when written with a capital.
 _ALSO_NAMES = ("an", "he", "so", "to", "you", "more", "back", "can", "my")
@@ -175,9 +179,10 @@ def _past_a_place(line: str, at: int) -> int:
     return at
 
 
-def read_employer(person: Person, clause: str) -> None:
+def read_employer(person: Person, clause: str, message: str) -> None:
     """From "she is the CTO at Finly" or "he works at Hooli", anywhere in the clause."""
-    if (person.company and not person.may_be_venue) or not (said := _SAID_OF_THEM.search(f" {clause}")):
+    said = _SAID_OF_THEM.search(f" {clause}")
+    if not said or (person.company and not person.may_be_venue) or _UNSURE_OF_WHOM.search(message):
         return
     rest, found = f" {clause}"[said.end() :], Person(person.name)
     works = re.match(r" (?:now )?works ", rest, re.I)

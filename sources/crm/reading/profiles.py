@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from sources.crm.reading import mentions, saves
+from sources.crm.reading import mentions, saves, vocabulary
 from sources.crm.reading.clauses import KEEP_IN_TOUCH
 from sources.crm.reading.people import Person, read_people
 from sources.crm.reading.plan import Plan
@@ -59,6 +59,8 @@ def card(plan: Plan, clause: str) -> bool:
     """ "Bo Li, CTO, Initech, bo@initech.example". A number alone needs a role, or someone on file."""
     people, end = read_people(clause)
     if len(people) != 1 or not matching.is_full_name(people[0].name) or _says_more(clause[end:]):
+        return False
+    if clause.split()[0].lower() in vocabulary.TASK_VERBS - {"chase"}:  # "Invite Bo bo@initech.example"
         return False
     is_theirs = any(mentions.is_named_after(found[0], people[0]) for found in EMAIL.finditer(clause))
     if is_theirs or (mentions.phones(clause) and (people[0].role or matching.namesakes(people[0].name))):

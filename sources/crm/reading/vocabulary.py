@@ -21,7 +21,7 @@ FUNCTION_WORDS = _words("""
     was we were what when where which while who whose with would yesterday you your everyone everybody anyone
     monday tuesday wednesday thursday friday saturday sunday mon tue tues wed thu thur thurs fri
     email e-mail phone mobile cell tel follow remind interested looking asked discussed likes prefers works went
-    myself well
+    myself well apparently maybe think btw fyi
 """)
 
 # Things that one meets, or meets with or at, and that are not names.
@@ -38,6 +38,7 @@ ORDINARY = _words("""
     quota recruiter resistance restaurant revenue sales school security senior sister sla spec staff standards standup
     starbucks strong success summit supplier suppliers support target targets team teams tech tight university vendor
     vendors weekly wife work zoom slack skype series operations communications production administration
+    account address invoice login password username
 """)
 ORDINARY_ENDINGS = ("tion", "tions", "sions", "ments", "ness", "ities", "ology", "ously", "ically")
 

@@ -152,3 +152,11 @@ def test_records_are_typed_and_come_back_with_their_collection(owner, save):
     assert not Record.objects.exists()
     undo(owner, gone.receipt.filing.pk)
     assert Record.objects.get().values == expected
+
+
+def test_a_merge_keeps_a_value_that_is_part_of_the_other(owner, save):
+    save("contact", name="Bo Li", about="Not a buyer", fields={"Floor": "15", "Team": "Sales"})
+    save("contact", name="B. Li", about="a buyer", fields={"Floor": "5", "Team": "Sales"})
+    use(owner, "update_crm", changes=[{"op": "merge_contacts", "duplicate": "B. Li", "into": "Bo Li"}])
+    bo = Contact.objects.get()
+    assert (bo.about, bo.fields["Floor"], bo.fields["Team"]) == ("Not a buyer\n\na buyer", "15\n\n5", "Sales")
