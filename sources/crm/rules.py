@@ -32,8 +32,13 @@ def answer_question(run: Run) -> Result | None:
 
 
 def take_answer(run: Run) -> Result | None:
-    changes = [] if is_question(run.words) else answers.read(run.words, run.now)
-    return file(run, changes) if changes else None
+    changes, remark = ([], "") if is_question(run.words) else answers.read(run.words, run.now)
+    if not changes:
+        return None
+    result = file(run, changes)
+    if result.receipt:
+        result.text = "\n\n".join(filter(None, [text.inline(remark, 400), result.text]))
+    return result
 
 
 def look_up_name(run: Run) -> Result | None:

@@ -21,20 +21,20 @@ _YES = re.compile(r"y|yes|yeah|yep|yup|correct|right|that one|that'?s (?:right|h
 _FILLER = re.compile(r"\b(?:yes|no|sorry|i meant?|it'?s|it was|the one|the|from|at|of)\b|[(),.!]")
 
 
-def read(words: str, now: datetime) -> list[dict[str, Any]]:
-    """The changes that the answer settles. Empty if the words answer nothing that was just asked."""
+def read(words: str, now: datetime) -> tuple[list[dict[str, Any]], str]:
+    """The changes that the answer settles, and what to tell the owner. There are none if nothing was just asked."""
     if len(words) > LONGEST or not (exchange := _exchange(now)):
-        return []
+        return [], ""
     earlier = filings.plan_for(exchange[-1].words, exchange[-1].created_at)
     made = Change.objects.filter(filing__in=exchange, action=Change.Action.CREATED)
     rows = [
         row
         for change in made.filter(kind__in=("note", "meeting", "reminder"))
         for row in KINDS[change.kind].objects.filter(pk=change.object_id, untrusted=False)
-        if change.filing_id == exchange[-1].pk or not _stands_alone(change.filing)
+        if change.filing_id == exchange[-1].pk or _gave_a_date(change.filing)
     ]
     if Plan(words, now).is_only_a_date(words) and (dated := _when(earlier, rows, words.strip(" .!"), now)):
-        return dated
+        return dated, ""
     return _who(earlier, rows, words)
 
 
@@ -42,16 +42,18 @@ def _exchange(now: datetime) -> list[Filing]:
     """The filings that rules made just now, latest first, back to the last that kept a note or a meeting."""
     found = []
     for filing in Filing.objects.filter(created_at__gte=now - WAITS, undone_at=None).exclude(words="")[:4]:
-        if filing.untrusted or not Trace.objects.filter(pk=filing.run_id, path=Trace.Path.RULES).exists():
+        is_by_rule = filing.run_id and Trace.objects.filter(pk=filing.run_id, path=Trace.Path.RULES).exists()
+        if filing.untrusted or not is_by_rule:
             break
         found.append(filing)
-        if _stands_alone(filing) and filing.changes.filter(kind__in=("note", "meeting"), action="created").exists():
+        kept = filing.changes.filter(kind__in=("note", "meeting"), action=Change.Action.CREATED)
+        if kept.exists() and not _gave_a_date(filing):
             return found
     return []
 
 
-def _stands_alone(filing: Filing) -> bool:
-    return not Plan(filing.words, filing.created_at).is_only_a_date(filing.words)
+def _gave_a_date(filing: Filing) -> bool:
+    return Plan(filing.words, filing.created_at).is_only_a_date(filing.words)
 
 
 def _when(earlier: Plan, rows: list[Any], answer: str, now: datetime) -> list[dict[str, Any]]:
@@ -86,7 +88,7 @@ def _already_meant(link: str, linked: list[Contact]) -> int | str:
     return found.pop().pk if len(found) == 1 else link
 
 
-def _who(earlier: Plan, rows: list[Any], answer: str) -> list[dict[str, Any]]:
+def _who(earlier: Plan, rows: list[Any], answer: str) -> tuple[list[dict[str, Any]], str]:
     for person in earlier.people or map(Person, saves.note(earlier, earlier.words)["contacts"]):
         could_be = matching.partly_named(person.name)
         unlinked = [row for row in rows if not row.contacts.filter(pk__in=could_be).exists()]
@@ -104,8 +106,8 @@ def _who(earlier: Plan, rows: list[Any], answer: str) -> list[dict[str, Any]]:
         for row in unlinked:
             contacts = [*row.contacts.values_list("pk", flat=True), link]
             changes.append({"op": f"save_{row.kind}", "id": row.pk, "contacts": contacts})
-        return list(filter(None, changes))
-    return []
+        return list(filter(None, changes)), f"Linked to {matching.could_be([meant]) if meant else link}."
+    return [], ""
 
 
 def _chosen(people: list[Contact], answer: str) -> Contact | None:

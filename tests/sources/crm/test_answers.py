@@ -23,7 +23,7 @@ def linked(model):
 @pytest.mark.parametrize("answer", ["Robin Elm", "elm", "I meant Robin Elm.", "the one at quartz labs"])
 def test_a_name_links_what_was_just_filed(say, answer):
     assert say("met Robin, follow up Friday").markdown.count("Who did you mean?") == 1
-    say(answer)
+    assert "Linked to Robin Elm" in say(answer).markdown
     assert linked(Note) == linked(Reminder) == ["Robin Elm"] and Contact.objects.count() == 2
 
 
