@@ -10,11 +10,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import platformdirs
-from dotenv import dotenv_values
 
+from contextsite import envfile
 from contextsite.errors import BadSetting
 
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
+_USUAL_PORTS = {"http": 80, "https": 443}
 _REAL_SERVICES = re.compile(
     r"(OWNER|SLACK|GOOGLE|KNOWLEDGE|NOTION)_|(DATABASE|REDIS|EMAIL|CONTEXT)_URL$|CONTEXT_SECRET_KEY$"
 )
@@ -27,18 +28,14 @@ def read(name: str) -> str:
 def load_dotenv() -> None:
     """Add `.env` from the working folder, then from the data folder. The real environment wins."""
     if not read("CONTEXT_DOTENV"):
-        _load(Path(".env"))
+        _load(Path(".env").absolute())
         _load(_home_path() / ".env")
         os.environ["CONTEXT_DOTENV"] = "done"
 
 
 def _load(path: Path) -> None:
-    try:
-        values = dotenv_values(path, encoding="utf-8-sig", interpolate=False) if path.is_file() else {}
-    except (OSError, UnicodeError) as error:
-        raise BadSetting(f"Cannot read {path}; it must be readable UTF-8 text ({error}).") from None
-    for name, value in values.items():
-        os.environ.setdefault(name, value or "")
+    for name, value in envfile.values(path).items():
+        os.environ.setdefault(name, value)
 
 
 def enter_demo() -> None:
@@ -70,9 +67,12 @@ def secret_key() -> str:
     try:
         if not path.exists():
             _create_once(path, secrets.token_urlsafe(50))
-        return path.read_text().strip()
+        key = path.read_text().strip()
     except OSError as error:
         raise BadSetting(f"CONTEXT_HOME: cannot keep a secret key at {path} ({error.strerror}).") from None
+    if not key:
+        raise BadSetting(f"{path} is empty. Put it back from a backup, or delete it and enter saved secrets again.")
+    return key
 
 
 def _create_once(path: Path, text: str) -> None:
@@ -110,11 +110,19 @@ def url_setting(name: str, schemes: tuple[str, ...], example: str) -> str:
 
 
 def public_url() -> str:
+    """Spelt as a browser spells its origin, since the two are compared."""
     example = "https://context.example.com, with no path"
-    url = url_setting("CONTEXT_URL", ("http", "https"), example).rstrip("/")
-    if url and (urlsplit(url).path or not urlsplit(url).hostname):
+    if not (url := url_setting("CONTEXT_URL", tuple(_USUAL_PORTS), example)):
+        return ""
+    parts = urlsplit(url)
+    try:
+        host = (parts.hostname or "").encode("idna").decode()
+    except UnicodeError:
+        host = ""
+    if not re.fullmatch(r"[\w.:-]+", host) or parts.path.strip("/") or re.search("[?#@]", url):
         raise BadSetting(f"CONTEXT_URL must look like {example}")
-    return url
+    port = "" if parts.port in (None, _USUAL_PORTS[parts.scheme]) else f":{parts.port}"
+    return f"{parts.scheme}://[{host}]{port}" if ":" in host else f"{parts.scheme}://{host}{port}"
 
 
 def site_url() -> str:
@@ -158,7 +166,7 @@ def redis_url() -> str:
 def broker_settings() -> dict[str, Any]:
     options: dict[str, Any] = {"socket_connect_timeout": 1, "socket_timeout": 10}
     if not redis_url():
-        for part in ("messages", "control", "taken"):
+        for part in ("messages", "control"):
             (home() / "broker" / part).mkdir(parents=True, exist_ok=True)
         options = {
             "data_folder_in": str(home() / "broker/messages"),

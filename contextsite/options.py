@@ -20,7 +20,7 @@ OWNER_DEFAULT_HOUR = Option(
 OWNER_ID = Option(
     "OWNER_ID",
     "Your addresses",
-    parsers.comma_list,
+    parsers.addresses,
     help="Your emails and Slack member id, separated by commas. Whoever proves one of them is you.",
 )
 QUIET_HOURS = Option(

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import time
+from functools import cache
 from urllib.parse import urlsplit
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
@@ -36,10 +37,22 @@ def comma_list(value: str) -> list[str]:
     return [item for item in re.split(r"[,;\s]+", value) if item]
 
 
+def addresses(value: str) -> list[str]:
+    """As a mail program copies them: in `Mara Quinn <mara@example.com>`, only the address counts."""
+    return comma_list(re.sub(r'(?:^|[,;])(?:\s*"[^"]*"\s*|[^,;<>@]*)<|[<>]', ",", value))
+
+
+@cache
+def _zones_by_lower_case() -> dict[str, str]:
+    return {name.lower(): name for name in available_timezones()}
+
+
 def zone(value: str) -> ZoneInfo:
     try:
         return ZoneInfo(value)
     except (KeyError, ValueError, OSError):
+        if name := _zones_by_lower_case().get(value.lower().replace(" ", "_")):
+            return ZoneInfo(name)
         raise ValueError(f"must be a time zone such as Europe/Berlin, not {value[:60]!r}.") from None
 
 

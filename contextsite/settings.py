@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import environ
 
 from contextsite import environment, logs
+from contextsite.errors import BadSetting
 
 environment.load_dotenv()
 
@@ -113,13 +114,18 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 
 def _database() -> dict[str, Any]:
-    schemes = ("postgres", "postgresql", "psql", "sqlite")
-    url = environment.url_setting("DATABASE_URL", schemes, "postgres://user:password@localhost/context")
+    example = "postgres://user:password@localhost/context"
+    url = environment.url_setting("DATABASE_URL", ("postgres", "postgresql", "psql", "sqlite"), example)
     given: dict[str, Any] = environ.Env.db_url_config(url) if url else {"NAME": CONTEXT_HOME / "context.sqlite3"}
-    if url and not url.startswith("sqlite"):
+    if url and urlsplit(url).scheme != "sqlite":
+        if not given["NAME"] and "service" not in given.get("OPTIONS", {}):
+            raise BadSetting(f"DATABASE_URL must end with the database's name, as in {example}")
         pool = {"min_size": 1, "max_size": 24, "timeout": 10, "max_idle": 60}
         options = {"connect_timeout": 5, **given.get("OPTIONS", {}), "pool": pool}
         return {**given, "OPTIONS": options, "CONN_HEALTH_CHECKS": True}
+    # One in memory would lose everything, and a relative one would differ with each command's working folder.
+    if not Path(given["NAME"]).is_absolute():
+        raise BadSetting("DATABASE_URL must give a SQLite file's whole path, as in sqlite:////srv/context.sqlite3")
     return {
         "ENGINE": "contextsite.sqlite",
         "NAME": given["NAME"],

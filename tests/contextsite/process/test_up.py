@@ -69,6 +69,9 @@ def test_a_busy_port_is_explained_in_one_line(instance):
         ("CONTEXT_URL", "context.example"),
         ("DATABASE_URL", "mysql://user:hunter2@localhost/db"),
         ("DATABASE_URL", "postgres://user:hunter2@127.0.0.1:{port}/db"),
+        ("DATABASE_URL", "postgres://user:hunter2@127.0.0.1:{port}"),
+        ("DATABASE_URL", "sqlite://"),
+        ("DATABASE_URL", "sqlite:///relative.db"),
         ("REDIS_URL", "redis://:hunter2@127.0.0.1:{port}/0"),
     ],
 )
