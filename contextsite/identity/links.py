@@ -52,4 +52,6 @@ def redeem(secret: str, *, owner: bool) -> Account:
     account = peek(secret, owner=owner)
     if not SignInLink.objects.filter(digest=vault.digest(secret), used_at=None).update(used_at=timezone.now()):
         raise NotFound(SPENT)
+    if owner:  # Each start prints one, and the others would lie in a log for a day, still good.
+        SignInLink.objects.filter(account=account, used_at=None).update(used_at=timezone.now())
     return account

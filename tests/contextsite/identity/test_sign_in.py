@@ -54,6 +54,15 @@ def test_the_link_works_once_and_leads_to_a_password(client):
     assert role(later) == "owner"
 
 
+def test_using_a_link_ends_the_owners_others_but_no_invitation(client, owner):
+    in_the_log, used = links.owner_link(), links.owner_link()
+    invitation = links.invite(owner, "dana@guest.example")
+    assert client.get(used).status_code == 302
+    assert Client().get(in_the_log).status_code == 404
+    assert Client().get(invitation).status_code == 200
+    assert Client().get(links.owner_link()).status_code == 302
+
+
 def test_a_link_expires(client):
     link = links.owner_link()
     with time_machine.travel(timezone.now() + timedelta(hours=25)):
