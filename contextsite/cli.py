@@ -19,12 +19,13 @@ def plain_failures() -> Iterator[None]:
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:
-        from django.db import OperationalError  # Only now: beat runs without Django.
+        from django.db import DatabaseError, OperationalError  # Only now: beat runs without Django.
 
-        if not isinstance(error, OperationalError):
+        # A damaged SQLite file gives the base class. Its other subclasses are our own mistakes.
+        if not isinstance(error, OperationalError) and type(error) is not DatabaseError:
             raise
-        cause = str(error).partition("\n")[0]
-        sys.exit(f"contextsite: cannot use the database (check DATABASE_URL and CONTEXT_HOME): {cause}")
+        cause = str(error).partition("\n")[0].rstrip(".")
+        sys.exit(f"contextsite: cannot use the database: {cause}. Check DATABASE_URL, or run `contextsite doctor`.")
 
 
 def collect_less_often() -> None:
@@ -32,11 +33,22 @@ def collect_less_often() -> None:
     gc.set_threshold(20_000, 20, 20)
 
 
+def _run(arguments: list[str]) -> None:
+    import django
+    from django.core.management import execute_from_command_line
+
+    if arguments in ([], ["help"], ["--help"], ["-h"], ["version"], ["--version"]):
+        from contextsite.management import overview
+
+        django.setup()
+        print(overview.version() if "version" in "".join(arguments) else overview.commands())
+    else:
+        execute_from_command_line(["contextsite", *arguments])
+
+
 def main() -> None:
     collect_less_often()
     os.environ["DJANGO_SETTINGS_MODULE"] = "contextsite.settings"
-    from django.core.management import execute_from_command_line
-
     with plain_failures():
         environment.load_dotenv()
         if sys.argv[1:2] == ["up"] and "--demo" in sys.argv:
@@ -44,5 +56,5 @@ def main() -> None:
         # Django would swallow a bad setting here and report it later as something else.
         import contextsite.settings  # noqa: F401
 
-        execute_from_command_line(["contextsite", *sys.argv[1:]])
+        _run(sys.argv[1:])
     gc.freeze()  # Or Python would search it all for garbage once more on the way out.
