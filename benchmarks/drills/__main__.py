@@ -62,6 +62,8 @@ def main() -> None:
     names = arguments.drills or [name for name in DRILLS if name != "latency"]
     if unknown := set(names) - set(DRILLS):
         parser.error(f"There is no drill called {', '.join(unknown)}.")
+    if arguments.on == "sqlite" and (impossible := [name for name in arguments.drills if DRILLS[name].only_postgres]):
+        parser.error(f"The {impossible[0]} drill runs only with --on postgres.")
     if "disk" in names and (os.geteuid() or sys.platform != "linux"):
         parser.error("The disk drill mounts a small tmpfs, which needs root on Linux. Name the other drills.")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # So that the servers are stopped and the disk unmounted.

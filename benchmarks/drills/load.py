@@ -13,7 +13,7 @@ from typing import Any
 
 import httpx
 
-from benchmarks.drills.stage import PASS_ON, Outcome, Stage
+from benchmarks.drills.stage import PASS_ON, Outcome, Stage, ticks_arrive
 
 RECOVERY_SECONDS = 240
 # Longer than a sweep's round, so that a double that is on its way is counted.
@@ -39,6 +39,7 @@ class Load:
         self.answers: Counter[int] = Counter()
         self._serial, self._stop = itertools.count(), threading.Event()
         self._deadline = float("inf")
+        self._stalled: set[str] = set()
         # A stock of approvals, so that there are some to decide while Google is too broken to ask for more.
         self._proposed: deque[tuple[str, str]] = deque()
         self._is_edit = itertools.cycle((False, True))
@@ -53,7 +54,7 @@ class Load:
         return self
 
     def __exit__(self, *problem: object) -> None:
-        self.ended = time.monotonic()
+        self.ended, self._ended_at = time.monotonic(), time.time()
         self._deadline = self.ended + (0 if problem[0] else RECOVERY_SECONDS)
         self._stop.set()
         self._pool.shutdown()
@@ -66,7 +67,7 @@ class Load:
         before = {kind: len(self.accepted[kind]) for kind in kinds}
         while any(len(self.accepted[kind]) == before[kind] for kind in kinds) and time.monotonic() < deadline:
             time.sleep(0.1)
-        self._stalled = [kind for kind in kinds if len(self.accepted[kind]) == before[kind]]
+        self._stalled |= {kind for kind in kinds if len(self.accepted[kind]) == before[kind]}
 
     def _repeat(self, client: Callable[[], object], pause: float) -> None:
         while not self._stop.wait(pause):
@@ -158,7 +159,8 @@ class Load:
         took = time.monotonic() - self.ended
         time.sleep(LINGER_SECONDS)
         wrong = [f"{n} answers of {status}" for status, n in self.answers.items() if status >= 400 and status != 503]
-        stalled = [f"no more {kind} were accepted" for kind in self._stalled]
+        stalled = [f"no more {kind} were accepted" for kind in sorted(self._stalled)]
+        stalled += ["beat's ticks no longer reach the worker"] * (not ticks_arrive(self.stage.instance, self._ended_at))
         totals = ", ".join(f"{len(names)} {kind}" for kind, names in self.accepted.items())
         facts = f"{what_happened}. Accepted: {totals}. Then {took:.0f} s of waiting."
         return Outcome(facts, [*misses, *self._misses(), *wrong, *stalled])

@@ -20,6 +20,16 @@ from tests.instance import ROOT, Instance
 
 FENCE = Path(__file__).with_name("fence")
 PASS_ON = "Pass on: "
+_AWAIT_TICK = """
+import time
+from contextsite.jobs.models import Heartbeat
+def heard():
+    return any(beat.at.timestamp() > {since} for beat in Heartbeat.objects.filter(name="beat"))
+deadline = time.monotonic() + {seconds}
+while not heard() and time.monotonic() < deadline:
+    time.sleep(0.5)
+print(heard())
+"""
 
 
 @dataclass
@@ -49,6 +59,11 @@ class Stage:
 
     def fence_notes(self) -> list[str]:
         return Path(self.instance.env["DRILL_FENCE_LOG"]).read_text().splitlines()
+
+
+def ticks_arrive(instance: Instance, since: float, seconds: float = 120) -> bool:
+    """The worker does without beat and the broker if it must, so no count would show that they never came back."""
+    return instance.run("shell", "-v0", "-c", _AWAIT_TICK.format(since=since, seconds=seconds)).stdout.strip() == "True"
 
 
 def _play(prompt: Prompt) -> object:

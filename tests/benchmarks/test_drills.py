@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from collections import Counter
 from urllib.parse import urlsplit
 
@@ -10,7 +11,7 @@ import pytest
 
 from benchmarks.drills import servers
 from benchmarks.drills.load import compare
-from benchmarks.drills.stage import FENCE
+from benchmarks.drills.stage import FENCE, ticks_arrive
 from tests.fakes.parallel import FakeParallel
 
 
@@ -32,3 +33,10 @@ def test_an_ordinary_folder_is_never_filled(tmp_path, monkeypatch):
     monkeypatch.setattr(type(tmp_path), "open", lambda *_, **__: pytest.fail("It began to write."))
     with pytest.raises(RuntimeError, match="small_disk"), servers.filled(tmp_path):
         pass
+
+
+def test_a_recovery_counts_only_once_ticks_arrive_again(instance):
+    began = time.time()
+    instance.start()
+    assert ticks_arrive(instance, began)
+    assert not ticks_arrive(instance, time.time() + 3600, seconds=0)  # An earlier tick does not count.
