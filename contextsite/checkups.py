@@ -69,6 +69,9 @@ def database_is_current(case: Examination) -> Finding:
         if not applied and not on_server:  # A new data folder, which any first command would set up.
             database.migrate()
             waiting = 0
+    except BadSetting as error:
+        cause, _, fix = str(error).partition(". ")
+        return fault(f"{cause}.", fix)
     except Error as error:
         cause = str(error).partition("\n")[0].rstrip(".")
         if on_server:

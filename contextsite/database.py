@@ -18,7 +18,10 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 from filelock import FileLock
 
+from contextsite.errors import BadSetting, Conflict
+
 T = TypeVar("T")
+UNMODELLED_TABLES = ("django_migrations", "context_cache")
 
 
 def lock(name: str) -> None:
@@ -88,24 +91,48 @@ def _only_migrator() -> Iterator[None]:
             yield
 
 
-def migration_counts() -> tuple[int, int]:
-    """How many have been applied, and how many wait."""
-    executor = MigrationExecutor(connection)
-    return len(executor.loader.applied_migrations), len(executor.migration_plan(executor.loader.graph.leaf_nodes()))
-
-
-def _is_plainly_current() -> bool:
-    """By file names alone, since importing every migration would slow each command."""
-    applied = MigrationRecorder(connection).applied_migrations()
-    return bool(applied) and all(
-        (app.label, file.stem) in applied
+def _migration_files() -> set[tuple[str, str]]:
+    """By name alone, since importing every migration would slow each command."""
+    return {
+        (app.label, file.stem)
         for app in apps.get_app_configs()
         for file in Path(app.path, "migrations").glob("[!_]*.py")
-    )
+    }
 
 
-def migrate() -> None:
+def _require_ours(applied: set[tuple[str, str]]) -> None:
+    if not any(app == "contextsite" for app, _ in applied):
+        # Easily done: a command that is run in another project's folder reads that project's .env.
+        ours = {*connection.introspection.django_table_names(), *UNMODELLED_TABLES}
+        if foreign := [table for table in connection.introspection.table_names() if table not in ours]:
+            raise BadSetting(
+                f"The database holds another program's tables, such as {foreign[0]}. Give Context one of its own: "
+                "check DATABASE_URL, in the environment and in this folder's .env."
+            )
+    on_disk = _migration_files()
+    installed = {app for app, _ in on_disk}
+    if any(app in installed for app, _ in applied - on_disk):
+        raise BadSetting(
+            "A newer version of Context has upgraded this database. Install that version again, or "
+            "`contextsite restore` a backup from before the upgrade into an empty data folder."
+        )
+
+
+def migration_counts() -> tuple[int, int]:
+    """How many have been applied, and how many wait. It refuses a database that this version must not touch."""
+    applied = set(MigrationRecorder(connection).applied_migrations())
+    _require_ours(applied)
+    if _migration_files() <= applied:
+        return len(applied), 0
+    executor = MigrationExecutor(connection)
+    return len(applied), len(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def migrate(*, may_upgrade: Callable[[], bool] = lambda: True) -> None:
     """Bring the database up to date. Every command that a new user may run first calls this."""
     with _only_migrator():
-        if not _is_plainly_current() and migration_counts()[1]:
+        applied, waiting = migration_counts()
+        if waiting and applied and not may_upgrade():
+            raise Conflict("An older version of Context is running on this data. Restart it first, which upgrades it.")
+        if waiting:
             call_command("migrate", interactive=False, verbosity=0, skip_checks=True)

@@ -14,7 +14,7 @@ from django.utils.module_loading import autodiscover_modules
 
 from contextsite import config, database, environment, text
 from contextsite.doctor.findings import Checkup, Examination, Finding, Verdict, checkups, fault, note
-from contextsite.errors import ContextError, Invalid
+from contextsite.errors import BadSetting, ContextError, Invalid
 from contextsite.process import instance, listening
 
 SECONDS = 30
@@ -44,8 +44,8 @@ def examine(only: Collection[str] = (), *, should_run: bool = False) -> Iterator
 def _seems_to_run() -> bool:
     try:
         address = environment.last_address()
-        return instance.is_claimed(settings.CONTEXT_HOME) or bool(address and listening.health(address))
-    except OSError:
+        return instance.is_in_use(settings.CONTEXT_HOME) or bool(address and listening.health(address))
+    except (OSError, BadSetting):
         return False  # The data folder's own checkup says why.
 
 

@@ -1,8 +1,10 @@
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import BaseCommand
 
 from contextsite import database
+from contextsite.process import instance
 
 
 class ReadyCommand(BaseCommand):
@@ -11,5 +13,5 @@ class ReadyCommand(BaseCommand):
     requires_system_checks = []
 
     def execute(self, *args: Any, **options: Any) -> str | None:
-        database.migrate()
+        database.migrate(may_upgrade=lambda: not instance.is_in_use(settings.CONTEXT_HOME))
         return super().execute(*args, **options)

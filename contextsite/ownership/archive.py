@@ -29,6 +29,7 @@ LARGEST_MANIFEST = 128 * files.CHUNK
 LONGEST_ROW = 256 * files.CHUNK
 # At this level deflate shrinks nothing more than about 230 times, so none of our own archives is taken for a bomb.
 LEVEL, MOST_GROWTH = 1, 400
+_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError)
 
 Count = Annotated[int, Field(ge=0, lt=2**63)]
 
@@ -177,6 +178,15 @@ def _damaged(reason: str) -> Invalid:
     return Invalid(f"That backup is damaged: {reason}.")
 
 
+def peek(path: Path) -> Manifest | None:
+    """The manifest, with nothing checked against it, or None if the file is not a backup."""
+    try:
+        with zipfile.ZipFile(path) as zipped, zipped.open(MANIFEST) as member:
+            return Manifest.model_validate_json(member.read(LARGEST_MANIFEST))
+    except (*_UNREADABLE, KeyError):
+        return None
+
+
 @contextmanager
 def checked(path: Path) -> Iterator[Archive]:
     with files.failing_as(f"read {path}"):
@@ -186,6 +196,6 @@ def checked(path: Path) -> Iterator[Archive]:
             raise _foreign()
         try:
             found = Archive(zipfile.ZipFile(file), os.fstat(file.fileno()).st_size)
-        except (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError):
+        except _UNREADABLE:
             raise _damaged("it is cut short or corrupt") from None
         yield found

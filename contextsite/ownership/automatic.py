@@ -1,4 +1,4 @@
-"""The backups that nobody asks for: each night, and before each migration of the embedded database."""
+"""The backups that nobody asks for: each night, and before each migration."""
 
 import time
 from collections.abc import Sequence
@@ -9,14 +9,13 @@ from typing import Any
 
 from django.apps import AppConfig
 from django.conf import settings
-from django.db import connection
 from django.utils import timezone
 
 from contextsite import dates, environment
 from contextsite.dates import clock
 from contextsite.errors import ContextError, Unavailable
 from contextsite.identity.models import Account
-from contextsite.ownership import backup, files, options
+from contextsite.ownership import archive, backup, files, options
 from contextsite.ownership.archive import Manifest
 
 NIGHTLY, BEFORE_UPGRADE = "nightly", "before-upgrade"
@@ -59,7 +58,7 @@ def back_up_night(night: str) -> Manifest | None:
 
 def before_migrating(sender: AppConfig, plan: Sequence[Any] = (), **_: Any) -> None:
     """For Django's `pre_migrate`, which comes once for each app, whichever command migrates."""
-    if sender.name == "contextsite" and plan and connection.vendor == "sqlite" and backup.is_set_up():
+    if sender.name == "contextsite" and plan and backup.is_set_up():
         try:
             _save(BEFORE_UPGRADE, f"{timezone.now():%Y-%m-%d-%H%M%S}", UPGRADES_KEPT)
         except ContextError as error:
@@ -76,7 +75,15 @@ def _save(kind: str, stamp: str, keep: int) -> Manifest:
     manifest = backup.save(target)
     with files.failing_as("remove an old backup"):
         older = [file for file in _of_kind(kind) if file != target]
+        # An upgrade that fails half-way is tried at every start, and its copies must not push out the one from before.
+        repeats = [file for file in older if kind == BEFORE_UPGRADE and _has_same_schema(file, manifest)]
+        older = [file for file in older if file not in repeats]
         abandoned = [file for file in folder().glob(files.DRAFTS) if time.time() - file.stat().st_mtime > 3600]
-        for file in (*older[: max(len(older) - keep + 1, 0)], *abandoned):
+        for file in (*older[: max(len(older) - keep + 1, 0)], *repeats, *abandoned):
             file.unlink(missing_ok=True)
     return manifest
+
+
+def _has_same_schema(file: Path, manifest: Manifest) -> bool:
+    earlier = archive.peek(file)
+    return earlier is not None and earlier.migrations == manifest.migrations

@@ -24,23 +24,27 @@ def is_set_up() -> bool:
 
 
 def save(target: Path) -> Manifest:
-    """It replaces an earlier backup, but no other file."""
+    """It replaces an earlier backup of this Context, but no other file."""
     with files.failing_as(f"write the backup {target}"):
         if target.is_dir():
             raise Invalid(f"{target} is a folder. Name a file, such as {target / 'context.zip'}.")
-        if target.exists() and not _may_replace(target):
-            raise Conflict(f"{target} exists and is not a backup. Choose another name.")
+        if target.exists() and not (target.is_file() and target.stat().st_size == 0):
+            _require_earlier_backup(target)
         target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with files.written_whole(target) as file:
             return write(file)
 
 
-def _may_replace(target: Path) -> bool:
-    try:
-        with zipfile.ZipFile(target if target.is_file() else "") as zipped, zipped.open(archive.MANIFEST) as manifest:
-            return archive.PRODUCT.encode() in manifest.read(100)
-    except (zipfile.BadZipFile, KeyError, FileNotFoundError):
-        return target.is_file() and target.stat().st_size == 0
+def _require_earlier_backup(target: Path) -> None:
+    earlier = archive.peek(target) if target.is_file() else None
+    if earlier is None:
+        raise Conflict(f"{target} exists and is not a backup. Choose another name.")
+    # Else a command run without its CONTEXT_HOME would put an empty backup in place of the real one.
+    if earlier.key_digest != archive.key_digest(settings.SECRET_KEY):
+        raise Conflict(
+            f"{target} is a backup of another Context than the one in {settings.CONTEXT_HOME}. "
+            "Check CONTEXT_HOME, or choose another name."
+        )
 
 
 def write(file: IO[bytes]) -> Manifest:

@@ -17,22 +17,21 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from filelock import FileLock
 
-from contextsite import config, environment, text
+from contextsite import config, database, environment, text
 from contextsite.errors import Conflict, Invalid
 from contextsite.models import StoredOption
 from contextsite.ownership import archive, contents, files, tables
 from contextsite.ownership.archive import Archive, Manifest
 from contextsite.process import instance
 
-_UNMODELLED = ("django_migrations", "context_cache")
 # Migrating fills these, so rows in them are nobody's data.
-_FILLED_BY_MIGRATE = ("django_content_type", "auth_permission", "search_fts", *_UNMODELLED)
+_FILLED_BY_MIGRATE = ("django_content_type", "auth_permission", "search_fts", *database.UNMODELLED_TABLES)
 
 
 def restore(path: Path, *, other_key: bool = False) -> Manifest:
     home = settings.CONTEXT_HOME
     with ExitStack() as held:
-        held.callback(os.close, instance.claim(home))
+        held.enter_context(instance.all_stopped(home))
         held.enter_context(FileLock(home / "migrate.lock"))
         backup = held.enter_context(archive.checked(path))
         _require_empty_database()
@@ -125,7 +124,7 @@ def _in_one_transaction() -> Iterator[None]:
     loader = MigrationLoader(connection)
     ours = tables.models_at(loader.applied_migrations.keys() & loader.graph.nodes.keys()).values()
     with transaction.atomic(), connection.cursor() as cursor:
-        for table in (*_UNMODELLED, *(model._meta.db_table for model in ours)):
+        for table in (*database.UNMODELLED_TABLES, *(model._meta.db_table for model in ours)):
             cursor.execute(f"DROP TABLE IF EXISTS {connection.ops.quote_name(table)} CASCADE")
         yield
 

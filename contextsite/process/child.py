@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from contextsite import cli, environment, logs
+from contextsite.process import instance
 
 TIDY_SECONDS = 2
 
@@ -26,6 +27,7 @@ def begin(*, with_django: bool = True) -> None:
     with cli.plain_failures():
         environment.load_dotenv()
         logs.take_over()
+        instance.join(environment.home())  # Before the secret key is read, which a restore replaces.
         if with_django:
             import django
 

@@ -1,15 +1,58 @@
-"""One running Context per data folder."""
+"""Who is using a data folder. A lock lasts while its descriptor is open, so it ends with a process that is killed."""
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from contextsite.errors import Conflict
+from contextsite.errors import BadSetting, Conflict
+
+# One `up` holds the first. Every web server, worker and beat shares the second, however it was started.
+_UP, _PROCESSES = "running.lock", "processes.lock"
 
 
 def claim(home: Path) -> int:
-    """Lock the data folder for as long as the returned descriptor is open. It survives `exec`."""
-    descriptor = os.open(home / "running.lock", os.O_RDWR | os.O_CREAT, 0o600)
+    """For `up`, of which a folder has one. The descriptor survives `exec`."""
+    descriptor = _lock_alone(home / _UP)
+    os.set_inheritable(descriptor, True)
+    return descriptor
+
+
+def join(home: Path) -> None:
+    """Use the folder until this process ends, after waiting for any restore. Windows has no shared locks."""
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(_open(home / _PROCESSES), fcntl.LOCK_SH)
+
+
+@contextmanager
+def all_stopped(home: Path) -> Iterator[None]:
+    """Raise `Conflict` if anything runs there, and keep it so meanwhile."""
+    with ExitStack() as held:
+        for name in (_UP, _PROCESSES):
+            held.callback(os.close, _lock_alone(home / name))
+        yield
+
+
+def is_in_use(home: Path) -> bool:
+    try:
+        with all_stopped(home):
+            return False
+    except Conflict:
+        return True
+
+
+def _open(path: Path) -> int:
+    try:
+        return os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    except OSError as error:
+        raise BadSetting(f"CONTEXT_HOME: cannot open {path} ({error.strerror}).") from None
+
+
+def _lock_alone(path: Path) -> int:
+    descriptor = _open(path)
     try:
         if sys.platform == "win32":
             import msvcrt
@@ -21,14 +64,5 @@ def claim(home: Path) -> int:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError:
         os.close(descriptor)
-        raise Conflict(f"The data folder {home} is in use by a running Context. Stop that one first.") from None
-    os.set_inheritable(descriptor, True)
+        raise Conflict(f"The data folder {path.parent} is in use by a running Context. Stop that one first.") from None
     return descriptor
-
-
-def is_claimed(home: Path) -> bool:
-    try:
-        os.close(claim(home))
-    except Conflict:
-        return True
-    return False

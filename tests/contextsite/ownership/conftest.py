@@ -20,3 +20,8 @@ def write_page(owner):
     return lambda path, content, by=owner: use(
         by, "update_knowledge", changes=[{"op": "write_page", "path": path, "content": content}]
     )
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "backup.zip"

@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import BaseCommand
 
 from contextsite import database
@@ -21,4 +22,5 @@ class Command(BaseCommand):
         manifest = backup.save(file.expanduser())
         for path in manifest.unreadable:
             self.stderr.write(f"Left out, since it cannot be read: {path}")
-        self.stdout.write(f"Backed up {manifest.summary} to {file}. It holds your secrets, so keep it private.")
+        self.stdout.write(f"Backed up {manifest.summary} from {settings.CONTEXT_HOME} to {file}.")
+        self.stdout.write("It holds your secrets, so keep it private.")
