@@ -43,11 +43,6 @@ def _one(link: int | str, field: str) -> Contact:
     raise Invalid(problem, field=field)
 
 
-def _both(kept: str, extra: str) -> str:
-    """Only whole paragraphs count as repeats: "5" is not already in "15"."""
-    return kept if f"\n\n{extra}\n\n" in f"\n\n{kept}\n\n" else "\n\n".join(filter(None, [kept, extra]))
-
-
 def _absorb(kept: Contact, extra: Contact) -> None:
     others = list(extra.fields.items())
     if not kept.name and extra.name:
@@ -64,10 +59,10 @@ def _absorb(kept: Contact, extra: Contact) -> None:
     elif extra.birthday and not kept.birthday.endswith(extra.birthday.lstrip("-")):
         others.append(("Other birthday", extra.birthday_in_words))
     for label, value in others:
-        kept.fields[label] = _both(str(kept.fields.get(label, "")), str(value))
+        kept.fields[label] = rows.appended(str(kept.fields.get(label, "")), str(value))
     kept.company = kept.company or extra.company
     kept.role = kept.role or extra.role
-    kept.about = _both(kept.about, extra.about)
+    kept.about = rows.appended(kept.about, extra.about)
     kept.tags = rows.union(kept.tags, extra.tags)
     kept.keep_in_touch_weeks = kept.keep_in_touch_weeks or extra.keep_in_touch_weeks
     kept.untrusted |= extra.untrusted

@@ -27,7 +27,11 @@ def union(*lists: Iterable[Any]) -> list[Any]:
 
 
 def appended(old: str, new: str) -> str:
-    return old if new in old else new if old in new else f"{old}\n\n{new}"
+    """Both texts. Only whole paragraphs count as repeats: "a buyer" is not already in "Not a buyer"."""
+    for whole, part in ((old, new), (new, old)):
+        if not part or f"\n\n{part}\n\n" in f"\n\n{whole}\n\n":
+            return whole
+    return f"{old}\n\n{new}"
 
 
 def assign(row: Item, change: "Save", *names: str) -> None:

@@ -160,3 +160,9 @@ def test_a_merge_keeps_a_value_that_is_part_of_the_other(owner, save):
     use(owner, "update_crm", changes=[{"op": "merge_contacts", "duplicate": "B. Li", "into": "Bo Li"}])
     bo = Contact.objects.get()
     assert (bo.about, bo.fields["Floor"], bo.fields["Team"]) == ("Not a buyer\n\na buyer", "15\n\n5", "Sales")
+
+
+def test_saving_again_adds_text_that_is_part_of_the_old_but_not_a_repeat(save):
+    for about in ("Not a buyer", "a buyer", "Not a buyer"):
+        save("contact", name="Bo Li", about=about)
+    assert Contact.objects.get().about == "Not a buyer\n\na buyer"
