@@ -19,6 +19,9 @@ _LINK = re.compile(
     r"|!?\[\[(?P<wiki>[^\[\]\n]{1,500})\]\]"
     r"|\[(?P<label>[^\[\]\n]{0,300})\]\((?:<(?P<spaced>[^<>\n]{1,500})>|(?P<plain>[^()\s]{1,900}))\)"
 )
+_MARKUP = re.compile(
+    r"^[ \t]*(?:#{1,6} |>+ ?|[-*+] (?:\[[ xX]\] )?|`{3}.*|[-=*|: ]{3,}$)|\*\*|~~|`|!(?=\[)", re.MULTILINE
+)
 _ATTACHMENT = re.compile(r"\.(png|jpe?g|gif|svg|webp|pdf|mp[34]|m4a|mov|wav|canvas|base|csv|docx|xlsx|zip)$", re.I)
 
 
@@ -127,3 +130,13 @@ def replace_links(body: str, write: Callable[[Link], str]) -> str:
         return write(link) if link else found[0]
 
     return "\n".join(line if is_code else _LINK.sub(replace, line) for line, is_code in _lines(body))
+
+
+def plain(passage: str) -> str:
+    """Roughly as it reads on the page. A passage may start or end inside a block, so no parser would do better."""
+
+    def label(found: re.Match[str]) -> str:
+        link = _link(found)
+        return link.label if link else found["label"] or found["wiki"] or found[0]
+
+    return _LINK.sub(label, _MARKUP.sub("", passage))

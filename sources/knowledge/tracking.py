@@ -64,5 +64,6 @@ searchables.register(
         entries=lambda ids: {page.path: _entry(page) for page in _pages(ids)},
         all_ids=lambda: pages().values_list("path", flat=True),
         catch_up=scan.catch_up,
+        plain=syntax.plain,
     )
 )

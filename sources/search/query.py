@@ -68,7 +68,7 @@ def _document(passage: Passage, score: float, matched: "Matched") -> Document:
         name=passage.title,
         uri=passage.uri,
         content=passage.text,
-        snippet=snippet(passage.text, matched),
+        snippet=snippet(searchables[passage.kind].plain(passage.text), matched),
         source=searchables[passage.kind].namespace,
         untrusted=passage.untrusted,
         metadata={

@@ -29,6 +29,8 @@ class Searchable:
     all_ids: Callable[[], Iterable[str]]
     # Called before each search, for records that can change behind our back. It must be cheap.
     catch_up: Callable[[], None] = lambda: None
+    # A passage without its markup, for snippets.
+    plain: Callable[[str], str] = str
 
 
 searchables: dict[str, Searchable] = {}

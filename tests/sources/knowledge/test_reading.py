@@ -159,3 +159,13 @@ def test_ask_finds_an_outside_edit_with_no_worker(kb):
 def test_the_one_search_finds_an_outside_edit_at_once(kb, owner_api):
     kb.save("zoo.md", "# Zoo notes\nThe walrus sleeps.")
     assert [found["name"] for found in owner_api.get("search/", q="walrus").json()["results"]] == ["Zoo notes"]
+
+
+def test_a_snippet_has_no_markup_and_the_passage_keeps_it(kb):
+    page = (
+        "# Pricing\n\n- **Ten** percent, see [[deals|our deals]] and [the list](https://x.example/l)\n> 2 * 3 is #1\n"
+    )
+    kb.write("pricing.md", page)
+    [found] = search("percent").results
+    assert found.snippet == "Pricing Ten percent, see our deals and the list 2 * 3 is #1"
+    assert found.content == page.strip()
