@@ -2,14 +2,13 @@
 
 import re
 
-_FILLER = """
-a about after again all am an and any anybody anyone anything are around as at be been before by can could did do does
-else find for from get give got had has have he her him his how i if in is it its just last latest list look looking
-me mention mentioned most my need new newest next of on or our out please recent recently regarding said say says search
-see she should show so some someone something tell that the their them there these they this those to told up us was we
-were what when where whether which who whom why will with would you your
-"""
-FILLER = frozenset(_FILLER.split())
+from sources.filler import filler
+
+FILLER = filler("""
+after again all am around before else find get give got he her him his its just last latest list look looking mention
+mentioned most need new newest next out recent recently regarding search see she show so some someone something their
+them these they those told up whether
+""")
 MOST_KEYWORDS = 8
 
 

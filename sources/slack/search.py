@@ -6,6 +6,7 @@ from contextlib import suppress
 from urllib.parse import parse_qs, urlsplit
 
 from contextsite import text
+from sources.filler import filler
 from sources.slack import client, directory, history, mrkdwn, options
 from sources.slack.client import Json
 from sources.slack.directory import Channel
@@ -13,17 +14,13 @@ from sources.slack.history import Message
 
 MOST_SEARCH_PAGES = 10
 SCANNED = "Slack search needs a user token, so only recent messages in the channels that the bot has joined were read."
-_FILLER = re.compile(
-    r"a|about|an|and|any|anyone|anything|are|at|be|been|by|can|channel|did|do|does|find|for|from|going|happening|has"
-    r"|have|how|i|in|is|it|latest|me|messages?|my|new|of|on|or|our|recent|recently|s|said|say|search|show|slack"
-    r"|that|the|there|this|to|us|was|we|were|what|when|where|which|who|why|with|you"
-)
+_FILLER = filler("channel find going happening latest message messages new recent recently search show slack")
 # Slack's own operators, such as from:@dana, and quoted phrases are kept whole.
 _TERMS = re.compile(r'"[^"]+"|\b(?:in|from|to|has|is|before|after|on|during):\S+|\w+(?:[.@-]\w+)*')
 
 
 def keywords(question: str) -> list[str]:
-    return [term for term in _TERMS.findall(question) if not _FILLER.fullmatch(term.lower())][:20]
+    return [term for term in _TERMS.findall(question) if term.lower() not in _FILLER][:20]
 
 
 def matching(messages: Iterable[Message], terms: Sequence[str]) -> list[Message]:

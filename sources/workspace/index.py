@@ -12,6 +12,7 @@ from pathlib import Path
 
 from contextsite import text
 from contextsite.errors import Invalid, NotFound
+from sources.filler import filler
 from sources.workspace.folder import MOST_BYTES, Folder, read_text
 
 MOST_FILES = 50_000
@@ -23,11 +24,7 @@ _CANDIDATES = 400
 PROSE = (".md", ".markdown", ".txt", ".rst", ".org")
 # Scripts written without spaces are indexed by character and searched by pairs of them.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_FILLER = re.compile(
-    "a|about|an|and|any|are|as|at|be|by|can|could|did|do|does|for|from|had|has|have|how|i|if|in|is|it|know|many|me|much"
-    "|my|of|on|or|our|please|s|say|says|should|t|tell|that|the|there|this|to|us|was|we|were|what|when|where|which|who"
-    "|whose|why|will|with|would|you|your"
-)
+_FILLER = filler("know many much t")
 
 
 @dataclass(frozen=True)
@@ -48,7 +45,7 @@ def terms_of(question: str) -> list[str]:
     asked = re.sub(r"\bhow (long|often|far|old)\b", "how", text.fold(question))
     for run, word in re.findall(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)", asked):
         found += [word] if word else [run[at : at + 2] for at in range(max(len(run) - 1, 1))]
-    return list(dict.fromkeys([term for term in found if not _FILLER.fullmatch(term)] or found))[:MOST_TERMS]
+    return list(dict.fromkeys([term for term in found if term not in _FILLER] or found))[:MOST_TERMS]
 
 
 def passages(content: str) -> Iterator[tuple[int, str]]:
