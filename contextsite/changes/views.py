@@ -1,5 +1,6 @@
 from uuid import UUID
 
+from django.contrib import messages
 from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -7,18 +8,17 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from contextsite.changes import services
-from contextsite.changes.log import changed_fields
+from contextsite.changes.differences import differences
 from contextsite.changes.models import Change, Filing
 from contextsite.changes.receipts import Line, Receipt, receipts_of
 from contextsite.errors import Conflict
 from contextsite.identity.access import caller_of
-from contextsite.text import shown
 from contextsite.web.pages import back, paginate
 
 
-def undo_path(filing: Filing | None) -> str:
-    """For `back(..., undo=)`."""
-    return reverse("undo", args=[filing.pk]) if filing else ""
+def undo_path(filing: Filing | None, then: str = "") -> str:
+    """For `back(..., undo=)`. `then` is the page to show once it is undone."""
+    return reverse("undo", args=[filing.pk], query={"next": then} if then else None) if filing else ""
 
 
 def activity(request: HttpRequest, trash: bool = False) -> HttpResponse:
@@ -33,21 +33,8 @@ def activity(request: HttpRequest, trash: bool = False) -> HttpResponse:
 def filing(request: HttpRequest, pk: UUID) -> HttpResponse:
     found = services.access_filing(caller_of(request), pk)
     page = paginate(request, found.changes.all())
-    changes = [(Line.of(change), _differences(change)) for change in page]
+    changes = zip(map(Line.of, page), differences(list(page)), strict=True)
     return render(request, "changes/filing.html", {"filing": found, "page": page, "changes": changes})
-
-
-def _differences(change: Change) -> list[dict[str, str | None]]:
-    before, after = change.before or {}, change.after or {}
-    return [
-        {
-            "label": name.removesuffix("_id").replace("_", " ").capitalize(),
-            "before": shown(before.get(name)) if before else None,
-            "value": shown(after.get(name)),
-        }
-        for name in sorted(changed_fields(before, after))
-        if name != "id" and not name.endswith("_key") and (before.get(name) or after.get(name))
-    ]
 
 
 @require_POST
@@ -57,10 +44,11 @@ def undo(request: HttpRequest, pk: UUID) -> HttpResponse:
         kept = services.undo(caller, pk, force="force" in request.POST)
     except Conflict as conflict:
         if request.headers.get("HX-Request"):
-            raise
+            messages.error(request, conflict.message)
+            return HttpResponse(headers={"HX-Redirect": reverse("filing", args=[pk], query={"conflict": "yes"})})
         context = {"receipt": Receipt.of(services.access_filing(caller, pk)), "conflict": conflict}
         return render(request, "changes/conflict.html", context, status=409)
-    if request.headers.get("HX-Request"):
+    if request.headers.get("HX-Request") and not request.headers.get("HX-Boosted"):
         context = {"receipt": Receipt.of(services.access_filing(caller, pk)), "kept": kept}
         response = render(request, "components/receipt.html", context)
         response["HX-Trigger"] = "filed"

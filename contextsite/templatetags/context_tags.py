@@ -1,6 +1,6 @@
 """Tags and filters that every template has without loading them."""
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from django import template
@@ -51,6 +51,23 @@ def ago(moment: datetime | None) -> str:
     if minutes < 60:
         return f"{minutes} min ago" if minutes else "just now"
     return f"{minutes // 60} h ago" if minutes < 24 * 60 else f"{minutes // (24 * 60)} d ago"
+
+
+@register.filter
+def is_recent(moment: datetime) -> bool:
+    return timezone.now() - moment < timedelta(minutes=10)
+
+
+@register.filter
+def adds_to(body: str, title: str) -> bool:
+    """Whether a body says much more than its title, which is often just its first words."""
+    opening = title.removesuffix("…")
+    return bool(body) and not (body.startswith(opening) and len(body) < 2 * len(opening))
+
+
+@register.filter
+def is_guest_page(path: str | None) -> bool:
+    return (path or "").startswith(reverse("leave"))
 
 
 @register.simple_tag

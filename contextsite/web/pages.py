@@ -13,6 +13,16 @@ from django.template.loader import render_to_string
 from django.utils.http import url_has_allowed_host_and_scheme
 
 PAGE_SIZE = 50
+_HEADINGS = {
+    400: "That did not work",
+    403: "Not allowed",
+    404: "Not found",
+    409: "That did not work",
+    413: "Too large",
+    429: "Too many tries",
+    500: "Something went wrong",
+    503: "Not available right now",
+}
 
 
 def error_page(
@@ -23,8 +33,16 @@ def error_page(
     if "HX-Request" in request.headers:  # app.js shows it as a toast.
         return HttpResponse(message, "text/plain; charset=utf-8", status=status, headers=headers)
     # Rendered without the request: the database may be the thing that failed.
-    page = render_to_string("error.html", {"heading": HTTPStatus(status).phrase, "message": message})
-    return HttpResponse(page, status=status, headers=headers)
+    context = {
+        "heading": _HEADINGS.get(status, HTTPStatus(status).phrase),
+        "pieces": message.split("`") if message.count("`") % 2 == 0 else [message],
+        "is_from_form": request.method == "POST",
+    }
+    return HttpResponse(render_to_string("error.html", context), status=status, headers=headers)
+
+
+def _is_ours(request: HttpRequest, url: str) -> bool:
+    return url_has_allowed_host_and_scheme(url, {request.get_host()}) and url.startswith(("/", "http"))
 
 
 def back(
@@ -33,12 +51,8 @@ def back(
     """Redirect to the form's `next`, or to the page that it was on. `undo` is where the toast's Undo posts."""
     if message:
         messages.success(request, message, extra_tags=undo)
-    for target in (request.POST.get(field), request.headers.get("Referer")):
-        if (
-            target
-            and url_has_allowed_host_and_scheme(target, {request.get_host()})
-            and target.startswith(("/", "http"))
-        ):
+    for target in (request.POST.get(field), request.GET.get(field), request.headers.get("Referer")):
+        if target and _is_ours(request, target):
             return redirect(target)
     return redirect(default)
 
