@@ -6,14 +6,24 @@ const form = document.getElementById("composer");
 const field = form.elements.message;
 const [sendButton, stopButton] = form.querySelectorAll("button");
 const thread = () => document.getElementById("thread");
+const NEAR_PX = 80;
 let socket = null;
 
 function add(parent, tag, className, textContent = "") {
   return parent.appendChild(Object.assign(document.createElement(tag), { className, textContent }));
 }
 
+// The composer is sticky and so always in view: it is the end of its column that must be scrolled to.
 function toBottom() {
-  form.scrollIntoView({ block: "end" });
+  form.parentElement.scrollIntoView({ block: "end" });
+}
+
+// Follows what `change` adds, unless the owner has scrolled up to read.
+async function following(change) {
+  const wasAtBottom = form.parentElement.getBoundingClientRect().bottom < innerHeight + NEAR_PX;
+  const pending = change();
+  if (pending) await pending;
+  if (wasAtBottom) toBottom();
 }
 
 function describeStep(tool) {
@@ -22,10 +32,9 @@ function describeStep(tool) {
   return doing && source.length ? `${doing} ${source.join(" ").replace("crm", "the CRM")}` : tool.replaceAll("_", " ");
 }
 
-async function refresh(conversation) {
+function refresh(conversation) {
   history.replaceState(null, "", `/chat/${conversation}/`);
-  await htmx.ajax("GET", location.pathname, { target: "#thread", select: "#thread", selectOOB: "#past", swap: "outerHTML" });
-  toBottom();
+  following(() => htmx.ajax("GET", location.pathname, { target: "#thread", select: "#thread", selectOOB: "#past", swap: "outerHTML" }));
 }
 
 function ask(message) {
@@ -47,11 +56,12 @@ function ask(message) {
   socket.onmessage = ({ data }) => {
     const event = JSON.parse(data);
     if (event.type === "start") [conversation, stored] = [event.conversation, true];
-    if (event.type === "step") add(steps, "span", "badge accent", describeStep(event.tool));
-    if (event.html) Object.assign(prose, { className: "prose", innerHTML: event.html }); // Sanitised by the server.
+    following(() => {
+      if (event.type === "step") add(steps, "span", "badge accent", describeStep(event.tool));
+      if (event.html) Object.assign(prose, { className: "prose", innerHTML: event.html }); // Sanitised by the server.
+    });
     if (event.type === "error") toast(event.text, "error");
     if (event.type === "done" || event.type === "error") finish();
-    toBottom();
   };
   socket.onclose = () => {
     toast(stored ? "The connection dropped. Your message is saved; reload for the answer." : "Context cannot be reached.", "error");
@@ -62,6 +72,7 @@ function ask(message) {
     socket.onclose = null;
     socket.close();
     socket = null;
+    if (document.activeElement === stopButton) field.focus();
     [sendButton.hidden, stopButton.hidden] = [false, true];
     if (stored) return refresh(conversation);
     asked.remove();

@@ -23,9 +23,12 @@ def chat(request: HttpRequest, pk: UUID | None = None) -> HttpResponse:
         except Invalid as error:
             problem = error.message
     messages = list(conversation.messages.order_by("-id")[:MOST_SHOWN])[::-1] if conversation else []
+    replies = conversations.with_outcomes(messages)
     context = {
         "conversation": conversation,
-        "replies": conversations.with_outcomes(messages),
+        "replies": replies,
+        # Asking again would file the same things twice.
+        "can_retry": replies and all(receipt.filing.undone_at for receipt in replies[-1].receipts),
         "last_asked": next((message.text for message in reversed(messages) if message.role == "user"), ""),
         "is_marked": any(message.untrusted for message in messages),
         "page": paginate(request, conversations.conversations(caller), 20),
