@@ -62,7 +62,7 @@ ACTIONS: dict[str, Callable[[Caller, Items, QueryDict], Done]] = {
     "snooze": _snooze,
     "remind": _remind,
     "reschedule": _reschedule,
-    "reopen": lambda caller, items, _: (f"{_named(items)} is back in the queue.", triage.snooze(caller, items, None)),
+    "reopen": lambda caller, items, _: (f"Put {_named(items)} back in the queue.", triage.snooze(caller, items, None)),
     "block": lambda caller, items, _: ("Blocked. Their open items are closed.", triage.block_senders(caller, items)),
     "done": lambda caller, items, _: (f"{_named(items)} is done.", filing.complete(caller, items)),
     "file": lambda caller, items, _: ("Filed as a note.", filing.file_as_note(caller, items[0])),
@@ -76,9 +76,9 @@ def act(request: HttpRequest) -> HttpResponse:
         raise Invalid("Select an item and an action first.")
     ids = inputs.parse(tools.Acknowledge, {"ids": request.POST.getlist("ids")}).ids
     message, filed = action(caller, access.access_items(caller, ids), request.POST)
-    if request.POST["action"] in ("reply", "remind", "file"):  # These leave the item where it is.
-        return back(request, message, default=reverse("queue"), undo=undo_path(filed), field="here")
-    return back(request, message, default=reverse("queue"), undo=undo_path(filed))
+    stays = request.POST["action"] in ("reply", "remind", "file")
+    undo = undo_path(filed, then=request.POST.get("here", "")[:500])
+    return back(request, message, default=reverse("queue"), undo=undo, field="here" if stays else "next")
 
 
 @require_POST

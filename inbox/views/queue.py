@@ -36,16 +36,19 @@ def _listed(request: HttpRequest) -> UpdateQuerySet:
     return items
 
 
-def _url(request: HttpRequest, item: Update | None) -> str:
+def _url(request: HttpRequest, item: Update | None, page: int | None = None) -> str:
     query = request.GET.copy()
     query.pop("item", None)
+    if page:
+        query["page"] = str(page)
     if item:
         query["item"] = str(item.pk)
     return f"{request.path}?{query.urlencode()}".removesuffix("?")
 
 
 def queue(request: HttpRequest) -> HttpResponse:
-    page = paginate(request, _listed(request).defer("body"))
+    listed = _listed(request).defer("body")
+    page = paginate(request, listed)
     rows = list(page)
     asked = request.GET.get("item", "")
     number = int(asked) if asked.isdecimal() and len(asked) < 18 else rows[0].pk if rows else None
@@ -53,14 +56,21 @@ def queue(request: HttpRequest) -> HttpResponse:
     place = rows.index(item) if item in rows else None
     before = rows[place - 1] if place else None
     after = next(iter(rows[0 if place is None else place + 1 :]), None)
+    previous_url, next_url = before and _url(request, before), after and _url(request, after)
+    # The keys carry on across pages.
+    if place == 0 and page.has_previous():
+        previous_url = _url(request, listed[page.start_index() - 2 :].first(), page.number - 1)
+    if after is None and page.has_next():
+        after = listed[page.end_index() :].first()
+        next_url = _url(request, after, page.number + 1)
     context = {
         "page": page,
         "rows": [(row, _url(request, row)) for row in rows],
         "item": item,
         "is_chosen": bool(asked and item),
         "list_url": _url(request, None),
-        "previous_url": before and _url(request, before),
-        "next_url": after and _url(request, after),
+        "previous_url": previous_url,
+        "next_url": next_url,
         # Where to go once this item has left the list.
         "then_url": _url(request, after or before),
         "here_url": _url(request, item),

@@ -17,15 +17,34 @@ document.addEventListener("submit", (event) => {
   }
 }, true);
 
+// The second half of a double click would save twice, or land on the button of the next item.
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("button");
+  if (event.detail > 1 && button?.type === "submit" && button.form) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}, true);
+
+async function copyFrom(element) {
+  try {
+    await navigator.clipboard.writeText(element.textContent);
+    toast("Copied.");
+  } catch {
+    // Plain HTTP has no clipboard.
+    element.closest("details")?.setAttribute("open", "");
+    getSelection().selectAllChildren(element);
+    toast("This browser would not copy it. It is selected, so copy it yourself.");
+  }
+}
+
 document.addEventListener("click", async ({ target }) => {
   const { copy, open, allowNotifications } = target.closest("button")?.dataset ?? {};
   if (open) document.querySelector(open).showModal();
-  if (copy) {
-    await navigator.clipboard.writeText(document.querySelector(copy).textContent);
-    toast("Copied.");
-  }
+  if (copy) copyFrom(document.querySelector(copy));
   if (allowNotifications !== undefined) {
     const granted = (await window.Notification?.requestPermission()) === "granted";
     toast(granted ? "Due reminders and approvals will notify you while a tab is open." : "This browser refused.");
+    target.closest("button").hidden = granted;
   }
 });

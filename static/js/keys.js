@@ -1,14 +1,17 @@
 // A key presses the visible element that has it as `data-key`, so every shortcut is also a plain control.
+// Of several, it is the one with `data-key-wins`, or else the last.
+export const CHANGING = "[hx-boost] .htmx-request, [hx-boost].htmx-request";
 const GO_TO = { t: "/", q: "/queue/", c: "/chat/", a: "/approvals/", s: "/settings/" };
 const typedAhead = [];
 let afterG = 0;
 
-export function isTyping(event) {
-  const inField = event.target.closest("textarea, select, dialog, input:not([type=checkbox], [type=radio])");
+function isTyping(event) {
+  const inField = document.activeElement.closest("textarea, select, dialog, input:not([type=checkbox], [type=radio])");
   return Boolean(inField) || event.ctrlKey || event.metaKey || event.altKey;
 }
 
 document.addEventListener("keydown", (event) => {
+  catchUp(); // Or the "b" of a reply could overtake its "r", and block the sender.
   const field = event.target.closest("textarea");
   if (field?.form && event.key === "Enter" && !event.isComposing) {
     const sends = event.ctrlKey || event.metaKey || ("enterSends" in field.dataset && !event.shiftKey);
@@ -27,9 +30,11 @@ document.addEventListener("keydown", (event) => {
   if (Date.now() - afterG < 1500 && GO_TO[event.key]) return location.assign(GO_TO[event.key]);
   afterG = event.key === "g" ? Date.now() : 0;
 
-  if (document.querySelector("[hx-boost] .htmx-request")) {
+  if (document.querySelector(CHANGING)) {
     // The page is about to change, and a quick "j" then "e" must act on the next item, not this one.
-    if (event.key.length === 1 && !event.repeat) typedAhead.push(event.key);
+    if (event.key.length !== 1) return;
+    event.preventDefault();
+    if (!event.repeat) typedAhead.push(event.key);
   } else if (!(event.repeat && !"jk".includes(event.key)) && press(event.key)) {
     event.preventDefault();
   }
@@ -37,18 +42,24 @@ document.addEventListener("keydown", (event) => {
 
 function press(key) {
   const controls = document.querySelectorAll(`[data-key="${CSS.escape(key)}"]`);
-  const control = [...controls].findLast((element) => element.checkVisibility());
+  const visible = [...controls].filter((element) => element.checkVisibility({ visibilityProperty: true }));
+  const control = visible.find((element) => "keyWins" in element.dataset) ?? visible.at(-1);
   if (control?.matches("textarea, input:not([type=checkbox])")) control.focus();
   else control?.click();
   return Boolean(control);
 }
 
-document.addEventListener("htmx:afterSettle", () => {
-  setTimeout(() => {
-    while (typedAhead.length && !document.querySelector("[hx-boost] .htmx-request")) {
-      if (document.activeElement.matches("textarea, input:not([type=checkbox])")) typedAhead.length = 0;
-      else press(typedAhead.shift());
+function catchUp() {
+  while (typedAhead.length && !document.querySelector(CHANGING)) {
+    const field = document.activeElement;
+    if (field.matches("textarea, input:not([type=checkbox])")) {
+      field.value += typedAhead.splice(0).join("");
+      field.dispatchEvent(new Event("input", { bubbles: true }));
+    } else {
+      press(typedAhead.shift());
     }
-  });
-});
+  }
+}
+
+document.addEventListener("htmx:afterSettle", () => setTimeout(catchUp));
 document.addEventListener("htmx:afterRequest", ({ detail }) => detail.successful || (typedAhead.length = 0));

@@ -37,8 +37,8 @@ function connect() {
     [cursor, counts, pause] = [news.cursor, news.counts, 500];
     document.body.dataset.live = "on";
     showCounts();
-    news.alerts.forEach(alertOf);
     for (const kind of news.changed) htmx.trigger(document.body, `live:${kind}`);
+    news.alerts.forEach(alertOf); // Last, because some phones throw on it.
   };
   socket.onclose = () => {
     document.body.dataset.live = "off";

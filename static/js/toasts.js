@@ -5,12 +5,23 @@ function fadeLater(element) {
   setTimeout(() => (element.matches(":hover, :focus-within") ? fadeLater(element) : element.remove()), SHOWN_MS);
 }
 
+export function clearToasts() {
+  document.getElementById("toasts").replaceChildren();
+}
+
 export function toast(text, level = "") {
   const element = Object.assign(document.createElement("div"), { className: `toast ${level}`, textContent: text });
   document.getElementById("toasts").append(element);
   fadeLater(element);
 }
 
-htmx.onLoad((root) => root.querySelectorAll(".toast:not(.error)").forEach(fadeLater));
-document.querySelectorAll(".toast:not(.error)").forEach(fadeLater);
+const fadeAll = () => document.querySelectorAll(".toast:not(.error)").forEach(fadeLater);
+
+// New toasts replace the old. A page that brings none leaves them, so moving on does not take the undo away.
+document.addEventListener("htmx:oobBeforeSwap", ({ detail }) => {
+  if (detail.target.id !== "toasts" || !detail.fragment.querySelector(".toast")) return;
+  clearToasts();
+  setTimeout(fadeAll);
+});
+fadeAll();
 document.addEventListener("click", ({ target }) => target.closest(".toast.error")?.remove());

@@ -1,3 +1,5 @@
+import { clearToasts } from "./toasts.js";
+
 const form = document.getElementById("capture");
 const field = form.elements.message;
 
@@ -6,7 +8,11 @@ form.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (detail.elt !== form || !detail.successful) return;
   if (field.value === detail.requestConfig.parameters.message) field.value = "";
   document.getElementById("understood").replaceChildren();
+  clearToasts(); // Or `z` would undo the older thing.
 });
+
+// A tab that was left open overnight must show the new day.
+document.addEventListener("visibilitychange", () => document.hidden || htmx.trigger(document.body, "returned"));
 
 function offerNotifications() {
   document.querySelector("[data-allow-notifications]").hidden = window.Notification?.permission !== "default";

@@ -51,6 +51,14 @@ def test_triage_by_keyboard(site, page):
     expect(rows).to_have_text(["First", "Third", "Fourth", "Fifth"])
     page.keyboard.press("z")
     expect(rows).to_have_count(5)
+    expect(showing).to_have_text("Second")
+
+    page.keyboard.type("ej")
+    expect(showing).to_have_text("Fourth")
+    page.keyboard.press("z")  # The undo outlasts a move.
+    expect(toasts).to_have_text("Undone.")
+    expect(rows).to_have_count(5)
+    page.keyboard.press("j")
     expect(showing).to_have_text("Third")
 
     page.keyboard.press("s")
@@ -64,8 +72,8 @@ def test_triage_by_keyboard(site, page):
     expect(toasts).to_contain_text("remind you")
 
     page.keyboard.type("xjx")
-    expect(page.locator("[name=ids]:checked")).to_have_count(2)
-    page.locator(".bulk").get_by_role("button", name="Acknowledge").press("Enter")
+    expect(page.locator("[data-selected]")).to_have_text("2 of 4")
+    page.keyboard.press("e")
     expect(rows).to_have_text(["First", "Second"])
     assert site.guest.get(f"updates/{fifth}/").json()["ack_status"] == "acknowledged"
 
@@ -75,6 +83,66 @@ def test_triage_by_keyboard(site, page):
     expect(rows).to_have_count(2)
     page.keyboard.press("?")
     expect(page.get_by_role("dialog", name="Keys")).to_be_visible()
+
+
+def test_a_reply_survives_fast_typing_and_moving_about(site, page):
+    leave(site, "Lower", "Upper")
+    page.goto(f"{site.url}/queue/")
+    showing, reply = page.locator(".item h2"), page.get_by_label("Reply")
+    page.keyboard.type("jrbest of luck")
+    expect(reply).to_have_value("best of luck")
+    page.keyboard.press("Escape")
+    page.keyboard.press("k")
+    expect(showing).to_have_text("Upper")
+    expect(reply).to_have_value("")
+    page.keyboard.press("j")
+    expect(reply).to_have_value("best of luck")
+    page.get_by_role("button", name="Reply").click()
+    expect(page.locator(".item blockquote")).to_have_text("best of luck")
+    expect(reply).to_have_value("")
+
+    page.get_by_label("Kind").select_option("blocked")
+    expect(page.get_by_text("Nothing here matches")).to_be_visible()
+
+
+def test_todays_buttons_spare_the_capture_box(site, page):
+    leave(site, "Shipped")
+    page.goto(site.url)
+    box, line = page.get_by_label("Tell Context something"), page.get_by_role("link", name="Shipped")
+    box.fill("half a thought")
+    page.get_by_role("button", name="Acknowledge").click()
+    expect(line).to_have_count(0)
+    page.locator("#toasts").get_by_role("button", name="Undo").click()
+    expect(line).to_be_visible()
+    expect(page.locator("#toasts")).to_have_text("Undone.")
+    expect(box).to_have_value("half a thought")
+
+
+def test_today_is_redrawn_on_coming_back_to_its_tab(site, page):
+    page.goto(site.url)
+    expect(page.locator("body")).to_have_attribute("data-live", "on")
+    site.run("shell", "-c", "from contextsite import options; options.OWNER_NAME.set('Noor Aziz')")
+    eventually(lambda: "Noor" in page.request.get(site.url).text())
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("Noor")
+
+
+def test_a_double_click_saves_once(site, page):
+    page.goto(f"{site.url}/crm/notes/new/")
+    page.evaluate("() => { window.sent = 0; addEventListener('submit', (e) => { sent++; e.preventDefault(); }); }")
+    page.get_by_label("Note", exact=True).fill("Only once")
+    page.get_by_role("button", name="Save").dblclick()
+    assert page.evaluate("sent") == 1
+
+
+def test_chat_follows_a_long_answer_and_opens_at_its_end(site, page, model):
+    model.script(says("\n\n".join(f"Line {n}." for n in range(80))))
+    page.goto(f"{site.url}/chat/")
+    page.get_by_label("Message").fill("tell me a long story")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Retry")).to_be_in_viewport()
+    page.goto(page.url + "?again")
+    expect(page.get_by_text("Line 79.")).to_be_in_viewport()
 
 
 def test_arrivals_are_live_spare_a_draft_and_catch_up_after_a_drop(site, page):

@@ -131,3 +131,4 @@ def test_the_rest_reference_and_the_admin_load_under_the_policy(instance, new_pa
     page.goto(f"{instance.url}/api/v1/docs/")
     page.get_by_text("/api/v1/rundown/").wait_for()
     assert page.goto(f"{instance.url}/admin/inbox/update/").ok
+    assert page.request.get(page.locator("link[rel=icon]").evaluate("link => link.href")).ok

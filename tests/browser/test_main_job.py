@@ -60,4 +60,5 @@ def test_from_the_printed_link_to_the_guests_acknowledgement(instance, new_page)
     expect(owner.get_by_text("Acknowledged #1")).to_be_visible()
     guest.reload()
     expect(guest.get_by_text("Mara Quinn has acknowledged your update")).to_be_visible()
+    owner.close()  # Or its next refresh finds no server.
     assert instance.stop() == 0 and '"error"' not in instance.output

@@ -74,6 +74,16 @@ def test_the_queue_filters_and_turns_an_update_into_a_marked_reminder(client, ow
     assert (Reminder.objects.get().title, Reminder.objects.get().untrusted) == ("Shipped", True)
 
 
+def test_the_keys_carry_on_across_pages(owner_client):
+    lowest, last_on_first, *_ = Update.objects.bulk_create(Update(title=f"Update {n}", rank=0) for n in range(51))
+    bottom = owner_client.get("/queue/", {"item": last_on_first.pk}).context
+    assert bottom["then_url"] == f"/queue/?item={lowest.pk}"
+    top = owner_client.get(bottom["next_url"]).context
+    assert (top["item"], top["page"].number, top["next_url"]) == (lowest, 2, None)
+    back = owner_client.get(top["previous_url"]).context
+    assert (back["item"], back["page"].number) == (last_on_first, 1)
+
+
 @pytest.mark.parametrize("path", ["/", "/queue/", "/api/v1/updates/", "/admin/inbox/update/"])
 def test_lists_make_a_fixed_number_of_queries(guest, other_guest, owner_client, path):
     def queries():
