@@ -1,3 +1,4 @@
+from contextlib import suppress
 from zoneinfo import available_timezones
 
 from allauth.account.utils import perform_login
@@ -10,7 +11,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
 from contextsite import environment, options
-from contextsite.errors import Forbidden, NotFound
+from contextsite.errors import Forbidden, Invalid, NotFound
 from contextsite.identity import accounts, links, tokens
 from contextsite.identity.access import View, caller_of, public, signed_in
 from contextsite.identity.forms import WelcomeForm
@@ -67,6 +68,12 @@ def welcome(request: HttpRequest) -> HttpResponse:
     owner = accounts.owner()
     if owner.has_usable_password() and not request.session.get(_CAME_BY_LINK):
         return redirect("account_change_password")
+    if "skip" in request.POST:
+        # The browser's zone is kept even so, or every reminder would fall due on UTC.
+        if not options.OWNER_TIMEZONE.raw():
+            with suppress(Invalid):
+                options.OWNER_TIMEZONE.set(request.POST.get("timezone", ""))
+        return redirect("/")
     initial = {"name": options.OWNER_NAME.raw(), "timezone": options.OWNER_TIMEZONE.raw()}
     form = WelcomeForm(request.POST or None, initial=initial)
     form.fields["name"].disabled = options.OWNER_NAME.from_environment

@@ -76,6 +76,8 @@ def settings_page(request: HttpRequest, slug: str = "profile") -> HttpResponse:
         "sections": list(slots.settings_sections),
         "form": form,
         "slot": f"settings.{slug}",
+        # Until a service is set up, its instructions come before the form that they explain.
+        "steps_first": section.is_set_up and not section.is_set_up() and not form.errors,
     }
     return render(request, "settings/section.html", context, status=400 if form.errors else 200)
 

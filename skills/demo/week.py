@@ -107,6 +107,13 @@ def _records(owner: Caller) -> None:
             for days, hour, title, who in MEETINGS
         ),
         {
+            "op": "save_note",
+            "title": "Pilot sites agreed",
+            "body": "Eight buoys in the outer harbour and four at the river mouth.",
+            "project": "Tidewater pilot",
+            "occurred_at": _at(-3, 16),
+        },
+        {
             "op": "save_reminder",
             "title": "Send Ana the cold-water results",
             "due": timezone.now().isoformat(),
@@ -114,9 +121,9 @@ def _records(owner: Caller) -> None:
         },
         {"op": "save_reminder", "title": "Book the cold chamber", "due": _at(0, 17)},
         {"op": "save_reminder", "title": "Write the investor update", "due": "the last Friday of every month"},
-        {"op": "save_collection", "name": "Candidates", "fields": [{"name": "role"}, {"name": "stage"}]},
+        {"op": "save_collection", "name": "Candidates", "fields": [{"name": "Role"}, {"name": "Stage"}]},
         *(
-            {"op": "save_record", "collection": "Candidates", "title": name, "values": {"role": role, "stage": stage}}
+            {"op": "save_record", "collection": "Candidates", "title": name, "values": {"Role": role, "Stage": stage}}
             for name, role, stage in [("Cleo Park", "Field engineer", "On site"), ("Idris Bello", "Firmware", "Screen")]
         ),
     ]

@@ -21,7 +21,7 @@ class EditForm(forms.Form):
         label="Text",
         required=False,
         strip=False,
-        widget=forms.Textarea({"rows": 22, "class": "page-source"}),
+        widget=forms.Textarea({"rows": 22, "class": "source"}),
         help_text="Markdown. Link to another page with [[its name]].",
     )
 
