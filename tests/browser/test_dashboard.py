@@ -106,7 +106,7 @@ def test_a_reply_survives_fast_typing_and_moving_about(site, page):
 
 
 def test_todays_buttons_spare_the_capture_box(site, page):
-    leave(site, "Shipped")
+    [update] = leave(site, "Shipped")
     page.goto(site.url)
     box, line = page.get_by_label("Tell Context something"), page.get_by_role("link", name="Shipped")
     box.fill("half a thought")
@@ -115,6 +115,11 @@ def test_todays_buttons_spare_the_capture_box(site, page):
     page.locator("#toasts").get_by_role("button", name="Undo").click()
     expect(line).to_be_visible()
     expect(page.locator("#toasts")).to_have_text("Undone.")
+
+    site.api("--owner", "--untrusted").post(f"updates/{update}/reply/", json={"text": "Well done"}).raise_for_status()
+    page.get_by_role("button", name="Approve").click()
+    expect(page.locator("#toasts")).to_contain_text("Approved")
+    expect(page.locator(".approval")).to_have_count(0)
     expect(box).to_have_value("half a thought")
 
 

@@ -107,7 +107,7 @@ def test_no_page_has_a_serious_violation_scrolls_sideways_or_lets_markup_through
     for label in ("Your name", "What’s the update?", "Details"):
         visitor.get_by_label(label).fill(HOSTILE[:200])
     visitor.get_by_role("button", name="Send update").click()
-    public, faults = crawl(visitor, instance.url, [visitor.url])
+    public, faults = crawl(visitor, instance.url, [visitor.url, f"{instance.url}/accounts/login/"])
 
     owner = new_page()
     owner.goto(instance.sign_in_link)
