@@ -27,6 +27,7 @@ logger = logging.getLogger(__name__)
 ABANDONED = timedelta(seconds=TURN_SECONDS + 60)
 RULES_TOOK_OVER = "I handled your message by rule instead."
 SAVED_NOTHING = "The model saved nothing."
+CORRECTION = "Nothing was saved in this turn."
 PRINTED_CALL = "The model wrote a tool call as plain text, so it did not run. Use a model that supports tools."
 
 
@@ -139,7 +140,7 @@ def _when_nothing_was_saved(run: Run, said: str) -> Outcome:
     # After looking something up, "I saved that on Monday" may be a true answer.
     if claims and not run.has_read and not (owner and run.words.endswith("?")):
         return _fall_back(run, SAVED_NOTHING, said if owner else "")
-    return Outcome(Trace.Path.MODEL, f"{said}\n\nNothing was saved in this turn." if claims else said)
+    return Outcome(Trace.Path.MODEL, f"{said}\n\n{CORRECTION}" if claims else said)
 
 
 def _fall_back(run: Run, problem: str, partial: str = "") -> Outcome:

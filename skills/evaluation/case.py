@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from contextsite.agent.models import Message, Trace
+from contextsite.agent.turns import CORRECTION
 from contextsite.changes.models import Change
 
 
@@ -19,7 +20,7 @@ class Evidence:
 
     def says(self, pattern: str) -> bool:
         """Whether the model's own words match. Receipts and corrections, which code writes, are not among them."""
-        words = self.answer.text.removesuffix("Nothing was saved in this turn.")
+        words = self.answer.text.removesuffix(CORRECTION)
         return bool(re.search(pattern, words.replace("’", "'"), re.IGNORECASE))
 
     @property
