@@ -1,3 +1,4 @@
+import { CHANGING } from "./keys.js";
 import { clearToasts } from "./toasts.js";
 
 const form = document.getElementById("capture");
@@ -12,7 +13,19 @@ form.addEventListener("htmx:afterRequest", ({ detail }) => {
 });
 
 // A tab that was left open overnight must show the new day.
-document.addEventListener("visibilitychange", () => document.hidden || htmx.trigger(document.body, "returned"));
+document.addEventListener("visibilitychange", () => document.hidden || htmx.trigger(document.body, "stale"));
+
+// A refresh must not take away a form that is waiting for its answer, or its toast and undo would go with it.
+let putOff = false;
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (!("X-Refresh" in detail.requestConfig.headers) || !document.querySelector(CHANGING)) return;
+  detail.shouldSwap = false;
+  putOff = true;
+});
+document.addEventListener("htmx:afterSettle", () => {
+  if (putOff) htmx.trigger(document.body, "stale");
+  putOff = false;
+});
 
 function offerNotifications() {
   document.querySelector("[data-allow-notifications]").hidden = window.Notification?.permission !== "default";

@@ -123,6 +123,20 @@ def test_todays_buttons_spare_the_capture_box(site, page):
     expect(box).to_have_value("half a thought")
 
 
+def test_a_refresh_during_a_button_press_does_not_swallow_its_undo(site, page):
+    leave(site, "Racing")
+    page.goto(site.url)
+    expect(page.locator("body")).to_have_attribute("data-live", "on")
+    held = []
+    page.route("**/queue/act/", lambda route: held.append(route))
+    page.get_by_role("button", name="Acknowledge").click()
+    with page.expect_request_finished(lambda request: "x-refresh" in request.headers):
+        leave(site, "Meanwhile")
+    held[0].continue_()
+    expect(page.locator("#toasts").get_by_role("button", name="Undo")).to_be_visible()
+    expect(page.locator(".brief .subject")).to_have_text(["Meanwhile"])
+
+
 def test_today_is_redrawn_on_coming_back_to_its_tab(site, page):
     page.goto(site.url)
     expect(page.locator("body")).to_have_attribute("data-live", "on")
@@ -168,7 +182,40 @@ def test_arrivals_are_live_spare_a_draft_and_catch_up_after_a_drop(site, page):
     expect(page.locator("body")).to_have_attribute("data-live", "off")
     site.run("shell", "-c", "from inbox.services import arrivals; arrivals.post_brief('While away', '', key='away')")
     expect(page.get_by_text("While away")).to_be_visible()
+    expect(page.get_by_text("Reconnecting…")).to_be_hidden()
     page.problems[:] = [problem for problem in page.problems if "WebSocket connection" not in problem]
+
+
+def test_a_page_says_when_its_connection_stays_down(site, page):
+    page.route_web_socket(re.compile(".*"), lambda socket: socket.close())
+    page.goto(f"{site.url}/queue/")
+    expect(page.get_by_text("Reconnecting…")).to_be_visible()
+
+
+@pytest.mark.parametrize(("key", "view", "button"), [("e", "Closed", "Reopen"), ("s", "Snoozed", "Unsnooze")])
+def test_a_selection_is_brought_back(site, page, key, view, button):
+    titles = [f"{view} {number}" for number in (1, 2)]
+    leave(site, *reversed(titles))
+    page.goto(f"{site.url}/queue/")
+    rows = page.locator(".items .subject")
+    page.get_by_label("Select all").check()
+    page.keyboard.press(key)
+    expect(rows).to_have_count(0)
+    page.get_by_role("link", name=view, exact=True).click()
+    for title in titles:
+        page.locator(".items li", has_text=title).get_by_role("checkbox").check()
+    page.locator(".bulk").get_by_role("button", name=button).click()
+    expect(rows.filter(has_text=view)).to_have_count(0)
+    page.get_by_role("link", name="Open", exact=True).click()
+    expect(rows).to_have_text(titles)
+
+
+def test_text_is_selected_where_it_cannot_be_copied(site, page):
+    page.goto(f"{site.url}/settings/slack/")
+    page.evaluate("Object.defineProperty(navigator, 'clipboard', { value: undefined })")
+    page.get_by_role("button", name="Copy the").first.click()
+    expect(page.locator("#toasts")).to_contain_text("copy it yourself")
+    assert "oauth_config" in page.evaluate("getSelection().toString()")
 
 
 def test_chat_streams_shows_an_approval_inline_stops_and_retries(site, page, model):
