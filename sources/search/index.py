@@ -81,7 +81,8 @@ def _refresh(kind: str, ids: Sequence[str]) -> None:
     entries = searchables[kind].entries(ids)
     if len(entries) > 1:
         # Stemming a batch's new words in one go is far cheaper than record by record.
-        stems(set(words.split(" ".join(f"{one.title} {one.body[:200]}" for one in entries.values()).lower())))
+        openings = " ".join(f"{one.title} {one.body[:200]}" for one in entries.values())
+        stems(words.split(words.fold(" ".join(set(openings.split())))))
     stored: defaultdict[str, list[Passage]] = defaultdict(list)
     for passage in Passage.objects.filter(kind=kind, object_id__in=ids):
         stored[passage.object_id].append(passage)
