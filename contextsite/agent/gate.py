@@ -73,9 +73,9 @@ def _strongest_allowed(run: Run) -> Effect:
 
 def _reason(run: Run, effect: Effect) -> str:
     if effect is Effect.ACT:
-        warning = f" Take care: this run has read {run.untrusted}." if run.untrusted else ""
+        warning = f" Take care: Context had just read {run.untrusted}." if run.untrusted else ""
         return f"Changes to a calendar or another outside system always wait for you.{warning}"
-    return f"It would {_WOULD[effect]}, and this run has read {run.untrusted}."
+    return f"It would {_WOULD[effect]} after reading {run.untrusted}, so check that you asked for it."
 
 
 def perform(run: Run, tool: Tool, arguments: Any, assessment: Assessment, approval: Approval | None = None) -> Result:

@@ -13,7 +13,6 @@ from contextsite.identity.models import Account, SignInLink
 
 OWNER_LINK_LIFE = timedelta(hours=24)
 INVITATION_LIFE = timedelta(days=14)
-SPENT = "This link has been used or has expired. Ask for a new one."
 
 
 def _issue(account: Account, life: timedelta) -> str:
@@ -42,16 +41,21 @@ def _open(secret: str, owner: bool) -> QuerySet[SignInLink]:
     )
 
 
+def _spent(owner: bool) -> NotFound:
+    remedy = "Run `contextsite login_link` to print a new one." if owner else "Ask for a new one."
+    return NotFound(f"This link has been used or has expired. {remedy}")
+
+
 def peek(secret: str, *, owner: bool) -> Account:
     if link := _open(secret, owner).select_related("account").first():
         return link.account
-    raise NotFound(SPENT + (" Run `contextsite login_link` to print one." if owner else ""))
+    raise _spent(owner)
 
 
 def redeem(secret: str, *, owner: bool) -> Account:
     account = peek(secret, owner=owner)
     if not SignInLink.objects.filter(digest=vault.digest(secret), used_at=None).update(used_at=timezone.now()):
-        raise NotFound(SPENT)
+        raise _spent(owner)
     if owner:  # Each start prints one, and the others would lie in a log for a day, still good.
         SignInLink.objects.filter(account=account, used_at=None).update(used_at=timezone.now())
     return account
