@@ -5,6 +5,7 @@ import ipaddress
 import os
 import re
 import secrets
+import zoneinfo
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -45,6 +46,18 @@ def enter_demo() -> None:
         del os.environ[name]
     os.environ["CONTEXT_HOME"] = str(real.with_name(f"{real.name}-demo"))
     os.environ["CONTEXT_DEMO"] = "1"
+    os.environ["OWNER_TIMEZONE"] = _machine_zone()
+
+
+def _machine_zone() -> str:
+    """Empty if it has no name. Ask before Django starts, which sets the process's zone to UTC."""
+    import tzlocal
+
+    try:
+        name = tzlocal.get_localzone_name()
+    except (LookupError, ValueError, OSError):
+        return ""
+    return name if name in zoneinfo.available_timezones() else ""
 
 
 def _home_path() -> Path:
