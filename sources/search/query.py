@@ -63,12 +63,13 @@ def explained(
 
 
 def _document(passage: Passage, score: float, matched: "Matched") -> Document:
+    readable = searchables[passage.kind].plain(passage.text)
     return Document(
         id=f"{passage.kind}:{passage.object_id}",
         name=passage.title,
         uri=passage.uri,
         content=passage.text,
-        snippet=snippet(searchables[passage.kind].plain(passage.text), matched),
+        snippet=snippet(readable.removeprefix(f"{passage.title}\n"), matched),
         source=searchables[passage.kind].namespace,
         untrusted=passage.untrusted,
         metadata={

@@ -167,5 +167,5 @@ def test_a_snippet_has_no_markup_and_the_passage_keeps_it(kb):
     )
     kb.write("pricing.md", page)
     [found] = search("percent").results
-    assert found.snippet == "Pricing Ten percent, see our deals and the list 2 * 3 is #1"
+    assert found.snippet == "Ten percent, see our deals and the list 2 * 3 is #1"
     assert found.content == page.strip()
