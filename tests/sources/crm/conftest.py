@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import time_machine
@@ -27,5 +27,9 @@ def ask(owner):
 
 
 @pytest.fixture
-def say(owner):
-    return lambda words: turns.respond(owner, words)
+def say(owner, now):
+    def send(words):
+        now.shift(timedelta(milliseconds=1))  # On a stopped clock, filings would have no order.
+        return turns.respond(owner, words)
+
+    return send

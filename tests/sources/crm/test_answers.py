@@ -54,10 +54,9 @@ def test_who_and_when_can_be_answered_in_either_order(say, answers):
     assert linked(Note) == linked(Reminder) == ["Robin Fir"]
 
 
-def test_an_answer_touches_nothing_else(say, now):
+def test_an_answer_touches_nothing_else(say):
     say("met Robin")
     say("remind me tomorrow to buy milk")
-    now.shift(timedelta(seconds=1))
     say("Robin Fir")
     say("Robin Elm")
     assert (linked(Note), linked(Reminder)) == (["Robin Fir"], [])
@@ -74,10 +73,9 @@ def test_an_untrusted_clients_answer_waits_for_approval(owner, say):
     assert turns.respond(replace(owner, trusted=False), "Robin Elm").approvals and linked(Note) == []
 
 
-def test_a_date_settles_a_doubtful_one_and_a_second_corrects_it(say, now):
+def test_a_date_settles_a_doubtful_one_and_a_second_corrects_it(say):
     say("remind me Tuesday or Wednesday to call the bank")
     say("Wednesday")
     assert reminders() == [("Call the bank", "06-09 09:00")]
-    now.shift(timedelta(seconds=1))
     say("Friday")
     assert (reminders(), Note.objects.count()) == ([("Call the bank", "06-11 09:00")], 1)
