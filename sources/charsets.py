@@ -13,13 +13,19 @@ _MARKS = (
 _GARBLED = re.compile(r"\ufffd|[a-z][À-ÖØ-ÞŠŽŒŸ]|[A-Za-z][¡-³µ-¿‡ˆ‰‹›˜ƒ„‚†•™∂-◊][a-z]|[ƒˆ˜‡¸¯¨¤]")
 
 
-def by_mark(data: bytes) -> str:
-    """UTF-16 or UTF-32, if it starts with the byte-order mark of one."""
-    return next((name for mark, name in _MARKS if data.startswith(mark)), "")
+def wide(data: bytes) -> str:
+    """UTF-16 or UTF-32 by its byte-order mark, UTF-16 without one by its alternate zeros, or else nothing."""
+    if marked := next((name for mark, name in _MARKS if data.startswith(mark)), ""):
+        return marked
+    even, odd = data[::2].count(0), data[1::2].count(0)
+    if max(even, odd) > max(len(data) // 8, 8 * min(even, odd)):
+        return "utf-16-be" if even > odd else "utf-16-le"
+    return ""
 
 
 def guess(data: bytes) -> str:
-    """UTF-8 or an older encoding, for text that is not UTF-16 or UTF-32."""
+    if name := wide(data):
+        return name
     as_utf8 = data.decode(errors="replace")
     broken = as_utf8.count("\ufffd") - data.count("\ufffd".encode())
     if broken * 2 <= len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) - broken:

@@ -14,19 +14,10 @@ TOO_LARGE = "It is larger than 2 MB, the limit for a page."
 def decode(data: bytes) -> str:
     if len(data) > MOST_BYTES:
         raise Invalid(TOO_LARGE)
-    content = data.decode(_encoding(data), errors="replace")
+    content = data.decode(charsets.guess(data), errors="replace")
     if "\x00" in content.rstrip("\x00"):
         raise Invalid("It is not text.")
     return normalise(content)
-
-
-def _encoding(data: bytes) -> str:
-    if marked := charsets.by_mark(data):
-        return marked
-    even, odd = data[::2].count(0), data[1::2].count(0)
-    if max(even, odd) > max(len(data) // 8, 8 * min(even, odd)):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return charsets.guess(data)
 
 
 def normalise(content: str) -> str:

@@ -101,7 +101,7 @@ def read_text(place: Path) -> str:
         raise Invalid("That is not a text file.", field="path")
     if len(data) > MOST_BYTES:
         raise Invalid(f"That file is over the limit of {MOST_BYTES // 10**6} MB.", field="path")
-    content = data.decode(_wide_encoding(data) or charsets.guess(data), "replace")
+    content = data.decode(charsets.guess(data), "replace")
     if _PRIVATE_KEY.search(content):
         raise NotFound(NOT_THERE, field="path")
     return re.sub(r"\r\n?", "\n", _CONTROL.sub("", content)).lstrip("\ufeff")
@@ -115,17 +115,6 @@ def is_readable(place: Path) -> bool:
     return True
 
 
-def _wide_encoding(data: bytes) -> str:
-    """UTF-16 and UTF-32 by their mark, or UTF-16 without one by its alternate zeros."""
-    if marked := charsets.by_mark(data):
-        return marked
-    head = data[:_SNIFFED]
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) * 0.3 and min(even, odd) <= len(head) * 0.02:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return ""
-
-
 def _looks_binary(head: bytes) -> bool:
-    shown = head.decode(_wide_encoding(head) or "latin-1", "replace")
+    shown = head.decode(charsets.wide(head) or "latin-1", "replace")
     return head.startswith(b"%PDF-") or "\0" in shown or len(_CONTROL.findall(shown)) > len(shown) * 0.02
